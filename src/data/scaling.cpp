@@ -19,8 +19,9 @@ class NumberColumns {
         least_(fold(INFINITY, [](double least, double x, Index) { return x < least ? x : least; })),
         most_(fold(-INFINITY, [](double most, double x, Index) { return x > most ? x : most; })) {}
 
-  /// To mean 0 and variance 1. A constant column gets `constant_factor`.
-  Scaling standardization(double constant_factor) const {
+  /// To mean 0 and variance 1. A constant column gets `constant_factor`. So does one that varies
+  /// only by rounding, but not under Scale::standardize, which stored runs rely on.
+  Scaling standardization(double constant_factor, Scale scale) const {
     // In units of its magnitude no column overflows, and from its first row a constant one is 0.
     Vector unit(columns_);
     for (Index j = 0; j < columns_; ++j) {
@@ -39,9 +40,18 @@ class NumberColumns {
     for (Index j = 0; j < columns_; ++j) {
       const double factor = unit[j] / std::sqrt(squares[j] / rows_);
       scaling.offset.push_back((first[j] * unit[j] + mean[j]) / unit[j]);
-      scaling.factor.push_back(std::isfinite(factor) && !is_constant(j) ? factor : constant_factor);
+      const bool varies = std::isfinite(factor) && (scale == Scale::standardize || !is_constant(j));
+      scaling.factor.push_back(varies ? factor : constant_factor);
     }
     return scaling;
+  }
+
+  /// Whether some column varies, but only by rounding.
+  bool has_jitter() const {
+    for (Index j = 0; j < columns_; ++j) {
+      if (least_[j] < most_[j] && is_constant(j)) return true;
+    }
+    return false;
   }
 
   /// Which columns hold 0 and 1, and nothing else.
@@ -66,7 +76,7 @@ class NumberColumns {
 
   /// Whether standardising would change no column by much. Zeros do not count against a spread.
   bool are_moderate() const {
-    const auto [mean, inverse_deviation, unit_norm] = standardization(0);
+    const auto [mean, inverse_deviation, unit_norm] = standardization(0, Scale::mixed);
     Vector filled;
     const std::vector<bool> is_indicator = indicators();
     for (Index j = 0; j < columns_; ++j) {
@@ -128,12 +138,20 @@ Scaling times(double factor, Index columns) {
   return {Vector(columns, 0), Vector(columns, factor)};
 }
 
-Scaling input_scaling(const Dataset& train, Scale scale, bool images) {
+Scaling input_scaling(const Dataset& train, Scale scale, bool images,
+                      std::vector<std::string>& notes) {
   if (scale == Scale::standardize || scale == Scale::mixed) {
     return measure_inputs(train, [&](const auto& columns) {
       // An input that was constant has taught its weights nothing, so it stays 0 in new rows too.
-      Scaling scaling = columns.standardization(0);
-      if (scale == Scale::standardize) return scaling;
+      Scaling scaling = columns.standardization(0, scale);
+      if (scale == Scale::standardize) {
+        if (columns.has_jitter()) {
+          notes.emplace_back(
+              "An input varies only by rounding, which is now magnified; --scale mixed takes it as "
+              "constant.");
+        }
+        return scaling;
+      }
       const std::vector<bool> is_indicator = columns.indicators();
       for (Index j = 0; j < train.columns; ++j) {
         if (is_indicator[j]) std::tie(scaling.offset[j], scaling.factor[j]) = std::pair(0, 1);
@@ -151,7 +169,7 @@ Scaling target_scaling(const Dataset& train, Scale scale) {
   const auto columns = target_columns(train);
   const bool standardizes = scale == Scale::standardize || scale == Scale::mixed ||
                             (scale == Scale::pixels && !columns.are_moderate());
-  return standardizes ? columns.standardization(1) : times(1, train.targets.rows);
+  return standardizes ? columns.standardization(1, scale) : times(1, train.targets.rows);
 }
 
 }  // namespace
@@ -163,12 +181,14 @@ Scale suitable_scale(const Dataset& train) {
       return Scale::none;
     }
     const std::vector<bool> is_indicator = columns.indicators();
-    return std::ranges::count(is_indicator, true) > 0 ? Scale::mixed : Scale::standardize;
+    const bool spares_some = std::ranges::count(is_indicator, true) > 0 || columns.has_jitter() ||
+                             target_columns(train).has_jitter();
+    return spares_some ? Scale::mixed : Scale::standardize;
   });
 }
 
 void apply_scaling(Data& data, bool images) {
-  data.encoding.inputs = input_scaling(data.train, data.scale, images);
+  data.encoding.inputs = input_scaling(data.train, data.scale, images, data.notes);
   const Scaling& targets = data.encoding.targets = target_scaling(data.train, data.scale);
   for (Dataset* set : {&data.train, &data.test}) {
     set->scaling = data.encoding.inputs;

@@ -61,6 +61,12 @@ BOOST_FIXTURE_TEST_CASE(a_run_of_format_1_predicts_and_is_analysed_and_reported,
   CHECK_CONTAINS(read_file(*this / "both/report.html"), "lbfgs");
 }
 
+BOOST_FIXTURE_TEST_CASE(a_column_that_varied_by_rounding_keeps_its_scaling, FormatOne) {
+  succeed("analyze jitter-10 --measure pl");
+  CHECK_CONTAINS(run("--resume --steps 20 --out jitter-10").output, "varies only by rounding");
+  BOOST_TEST(distance("jitter-10", "jitter-20") < 1e-8);
+}
+
 BOOST_FIXTURE_TEST_CASE(a_study_of_format_1_is_reported_and_goes_on, FormatOne) {
   succeed("report study");
   const CsvFile half = read_csv(*this / "study/runs.csv");

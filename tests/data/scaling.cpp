@@ -100,7 +100,11 @@ BOOST_AUTO_TEST_CASE(generated_and_sparse_data_stay_as_given) {
 }
 
 BOOST_AUTO_TEST_CASE(a_column_that_is_constant_up_to_rounding_is_constant) {
-  const Data data = load_text("0.3,1000000001,0.5\n0.30000000000000004,1000000003,1.5\n",
-                              {.scale = Scale::standardize});
+  const Scratch scratch;
+  const auto load = [&](const char* text) {
+    return load_data({.source = scratch.write("a.csv", text)});
+  };
+  const Data data = load("0.3,1000000001,0.5\n0.30000000000000004,1000000003,1.5\n");
   BOOST_TEST(new_inputs("0.3000001,1000000004\n", data) == Vector({0, 2}));
+  BOOST_TEST(load("5,0.3\n7,0.30000000000000004\n").encoding.targets.factor[0] == 1);
 }
