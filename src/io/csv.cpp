@@ -18,7 +18,8 @@ bool looks_like_formula(std::string_view text) {
   if (text.empty() || std::string_view("=+-@\t\r").find(text[0]) == std::string_view::npos) {
     return false;
   }
-  return !parse_number(text);
+  // Signs alone, as in the labels - and +/-, have nothing to compute.
+  return !parse_number(text) && text.find_first_not_of("+-/") != std::string_view::npos;
 }
 
 template <class Values, class Format>

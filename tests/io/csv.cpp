@@ -28,7 +28,9 @@ BOOST_AUTO_TEST_CASE(text_stays_text_in_a_spreadsheet) {
   BOOST_TEST(csv_text("=1+1") == "'=1+1");
   BOOST_TEST(csv_text("@SUM(A1)") == "'@SUM(A1)");
   BOOST_TEST(csv_text("-2+3") == "'-2+3");
-  BOOST_TEST(csv_text("+1") == "+1");
+  BOOST_TEST(csv_text("-A1") == "'-A1");
+  for (const std::string label : {"+1", "-50000", "-1e3", "+", "-", "++", "+/-"})
+    BOOST_TEST(csv_text(label) == label);
   BOOST_TEST(csv_text("a;=b") == "\"a;=b\"");
   BOOST_TEST(csv_text("say \"hi\"") == "\"say \"\"hi\"\"\"");
 }
