@@ -3,6 +3,7 @@ include(CMakePackageConfigHelpers)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Shallow)
 set(share_folder ${CMAKE_INSTALL_DATADIR}/shallow)
+set(manual_folder ${CMAKE_INSTALL_DATADIR}/doc/shallow)
 
 # The installed program finds the libraries that it was built with, also from modules or conda.
 set_target_properties(trainer PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
@@ -11,8 +12,14 @@ install(TARGETS shallow EXPORT ShallowTargets)
 install(DIRECTORY include/shallow TYPE INCLUDE)
 install(DIRECTORY examples run/studies slurm DESTINATION ${share_folder} USE_SOURCE_PERMISSIONS)
 install(PROGRAMS run/get-data DESTINATION ${share_folder})
-install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/shallow)
-install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/shallow)
+install(FILES README.md CHANGELOG.md DESTINATION ${manual_folder})
+
+# The manual links to examples and studies by their paths in the checkout.
+set(links ${PROJECT_BINARY_DIR}/manual-links)
+file(MAKE_DIRECTORY ${links}/run)
+file(CREATE_LINK ../../shallow/examples ${links}/examples SYMBOLIC)
+file(CREATE_LINK ../../../shallow/studies ${links}/run/studies SYMBOLIC)
+install(DIRECTORY docs ${links}/ DESTINATION ${manual_folder})
 
 install(EXPORT ShallowTargets NAMESPACE Shallow:: DESTINATION ${package_folder})
 write_basic_package_version_file(ShallowConfigVersion.cmake COMPATIBILITY SameMajorVersion)
