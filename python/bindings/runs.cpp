@@ -10,7 +10,6 @@
 #include "run/prediction.hpp"
 #include "run/problem.hpp"
 #include "run/record.hpp"
-#include "run/request.hpp"
 #include "shallow/core/error.hpp"
 #include "study/folder.hpp"
 
@@ -46,12 +45,8 @@ class OwnProblem final : public Function {
   static std::shared_ptr<OwnProblem> pose(const Settings& flags, const Arrays& arrays) {
     const Processors processors{job_ranks()->threads()};
     const py::gil_scoped_release unlocked;
-    const TrainRequest request = read_request({}, with_arrays_as_data(flags, arrays.get()));
-    if (request.out) throw InputError("--out is for training, and a problem writes nothing");
-    Options options = parse_options(request.settings);
-    options.data.arrays = arrays;
     return std::make_shared<OwnProblem>(
-        std::shared_ptr<const Posed>(new Posed{std::move(options), processors}));
+        std::shared_ptr<const Posed>(new Posed{options_of_problem(flags, arrays), processors}));
   }
 
   std::vector<std::string> notes() const { return posed_->data.notes; }
@@ -88,6 +83,9 @@ std::string analyze_run(const RunRecord& run, const Path& folder, const Arrays& 
   interruptibly([&] {
     Settings moved;
     for (const char* name : {"data", "test-data"}) moved.insert(settings.extract(name));
+    if (arrays && !moved.empty())
+      throw InputError("--" + moved.begin()->first +
+                       " names a file that has moved, but the run read arrays");
     Options options = arrays ? options_of(run) : with_data_at(options_of(run), moved);
     const AnalysisRequest request = parse_analysis_request(settings, options);
     options.data.arrays = arrays;

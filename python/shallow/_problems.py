@@ -70,7 +70,8 @@ class Problem(Objective):
     """A network's loss on all its training rows, computed on the threads of this process.
 
     X has a row a sample, dense or sparse, and y its label or targets; or give `data=`. The options
-    are those of `train`, so inputs and targets are scaled unless `scale="none"`.
+    are those of `train` for data, model and computing, so inputs and targets are scaled unless
+    `scale="none"`.
     """
 
     _function: _core.Problem

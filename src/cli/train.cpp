@@ -10,6 +10,7 @@
 #include "options/table.hpp"
 #include "parallel/interruption.hpp"
 #include "report/figure.hpp"
+#include "run/optimum_run.hpp"
 #include "study/folder.hpp"
 
 namespace shallow {
@@ -162,15 +163,12 @@ ExitCode announce_end(const Stop& stop, const std::filesystem::path& out) {
 }
 
 Command train_command() {
-  const auto is_read = [](const std::string& option) {
-    return option != "gap" && option != "nodes";
-  };
   return {"train",
           "Train one network. Flags override the TOML file; defaults are in [brackets].",
           "[FILE.toml]",
           0,
           1,
-          run_flags(is_read),
+          run_flags(concerns_training),
           {"mpirun -n 4 trainer",
            "trainer --data data/mnist --width 256 --lr 0.2 --epochs 10 --precision float32",
            "trainer --data houses.csv --target price --test-fraction 0.2",

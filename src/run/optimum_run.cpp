@@ -50,6 +50,8 @@ bool concerns_optimum(const std::string& option) {
          others.contains(option);
 }
 
+bool concerns_training(const std::string& option) { return option != "gap" && option != "nodes"; }
+
 void keep_stored_width(TrainRequest& request) {
   if (!request.resume || !request.out || !holds_run(*request.out)) return;
   const Options stored = stored_options(*request.out);

@@ -8,6 +8,8 @@ namespace shallow {
 
 /// Whether the search for the optimum reads this option. The others are for training.
 bool concerns_optimum(const std::string& option);
+/// All but those that only the search reads.
+bool concerns_training(const std::string& option);
 
 /// An mlp's width is a result, so a resumed run keeps the one that it stored.
 void keep_stored_width(TrainRequest& request);

@@ -6,6 +6,7 @@
 #include "io/file.hpp"
 #include "io/memory_arrays.hpp"
 #include "options/settings_file.hpp"
+#include "options/table.hpp"
 #include "parallel/interruption.hpp"
 #include "report/figure.hpp"
 #include "run/folder.hpp"
@@ -46,12 +47,22 @@ RunRecord drive_in_folder(Solver& solver, const std::filesystem::path& out, bool
   return read_record(out);
 }
 
-void refuse_training_options(const Settings& flags) {
+/// With a name for `arrays`, if there are any, as --data.
+Settings with_arrays_as_data(Settings flags, const MemoryArrays* arrays) {
+  if (arrays == nullptr) return flags;
+  const std::filesystem::path folder = flags.contains("out") ? flags.at("out") : "";
+  if (!flags.emplace("data", folder / kept_arrays).second)
+    throw InputError("give either arrays or --data, not both");
+  return flags;
+}
+
+/// The command line has no such flags, but a host can pass any.
+void refuse_unread(const Settings& flags, const std::function<bool(const std::string&)>& is_read,
+                   std::string_view reason) {
   for (const auto& [flag, value] : flags) {
     const std::string name = normal_setting(flag, value, ".").first;
-    if (name == "out" || name == "resume" || concerns_optimum(name)) continue;
-    throw InputError(
-        fmt::format("--{} is for training, and the optimum does not depend on it", name));
+    if (name != "out" && name != "resume" && !is_read(name))
+      throw InputError(fmt::format("--{} {}", name, reason));
   }
 }
 
@@ -66,12 +77,20 @@ RunRecord read_record(const std::filesystem::path& folder) {
           read_file(folder / "log.csv"), read_file(folder / "weights.npz")};
 }
 
-Settings with_arrays_as_data(Settings flags, const MemoryArrays* arrays) {
-  if (arrays == nullptr) return flags;
-  const std::filesystem::path folder = flags.contains("out") ? flags.at("out") : "";
-  if (!flags.emplace("data", folder / kept_arrays).second)
-    throw InputError("give either arrays or --data, not both");
-  return flags;
+Options options_of_problem(const Settings& flags,
+                           const std::shared_ptr<const MemoryArrays>& arrays) {
+  if (flags.contains("out") || flags.contains("resume"))
+    throw InputError("--out and --resume are for a run, and a problem writes nothing");
+  const auto is_read = [&](const std::string& option) {
+    const Group group = find_option(option).group;
+    return group == Group::data || group == Group::model || group == Group::computing ||
+           (option == "batch" && flags.at(option) == "full");
+  };
+  refuse_unread(flags, is_read, "is for a run, and a problem does not use it");
+  Options options =
+      parse_options(read_request({}, with_arrays_as_data(flags, arrays.get())).settings);
+  options.data.arrays = arrays;
+  return options;
 }
 
 RunRecord solve_to_record(RunKind kind, const Settings& flags,
@@ -79,11 +98,14 @@ RunRecord solve_to_record(RunKind kind, const Settings& flags,
   TrainRequest request;
   ranks.together([&] {
     if (!ranks.is_root()) return;
+    if (kind == RunKind::training) {
+      refuse_unread(flags, concerns_training, "is for the optimum, and training does not use it");
+    } else {
+      refuse_unread(flags, concerns_optimum, "is for training, and the optimum does not use it");
+    }
     request = read_request(std::nullopt, with_arrays_as_data(flags, arrays.get()));
     if (request.out) watch_time_limit();
-    if (kind == RunKind::training) return;
-    refuse_training_options(flags);
-    keep_stored_width(request);
+    if (kind == RunKind::optimum) keep_stored_width(request);
   });
   Options options = parse_options(from_root(request.settings, ranks));
   options.data.arrays = arrays;

@@ -17,8 +17,9 @@ struct RunRecord {
 
 RunRecord read_record(const std::filesystem::path& folder);
 
-/// The flags of `trainer train`, with a name for `arrays`, if there are any, as --data.
-Settings with_arrays_as_data(Settings flags, const MemoryArrays* arrays);
+/// From those flags of `trainer train` that define the objective and its start. Refuses the others.
+Options options_of_problem(const Settings& flags,
+                           const std::shared_ptr<const MemoryArrays>& arrays);
 
 enum class RunKind : std::uint8_t { training, optimum };
 

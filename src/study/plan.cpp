@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "io/text.hpp"
+#include "run/optimum_run.hpp"
 #include "run/problem.hpp"
 #include "shallow/core/error.hpp"
 #include "study/derived.hpp"
@@ -102,6 +103,7 @@ class Planner {
   /// Returns its number, and a hash of what decides its results.
   std::pair<std::size_t, std::string> add_configuration(Settings kept,
                                                         std::set<std::string>& applied) {
+    std::erase_if(kept, [](const auto& setting) { return !concerns_training(setting.first); });
     const Options options = drop_inapplicable(kept);
     require_agreement(options);
     for (const auto& setting : kept) applied.insert(setting.first);

@@ -79,8 +79,22 @@ def test_the_optimum_is_that_of_trainer_and_bounds_training(table):
     run = shallow.train(X, y, weight_decay=0.01, width=8)
     bound = run.analyze(measure="optimality")["optimality"]["lower_bound"]
     assert 0.99 * best.summary["loss"] < bound <= best.summary["loss"] < run.summary["loss"]
-    with pytest.raises(shallow.InputError, match="lr is for training"):
-        shallow.optimum(X, y, weight_decay=0.01, lr=0.1)
+
+
+def test_an_option_that_a_call_does_not_use_is_refused(table):
+    run = shallow.train(*table, width=3, steps=1)
+    for call, message in [
+        (lambda: shallow.optimum(*table, weight_decay=0.01, lr=0.1), "lr is for training"),
+        (lambda: shallow.train(*table, gap=0.1), "gap is for the optimum"),
+        (lambda: shallow.train(*table, nodes=10), "nodes is for the optimum"),
+        (lambda: shallow.Problem(*table, lr=0.1), "lr is for a run"),
+        (lambda: shallow.Problem(*table, batch=8), "batch is for a run"),
+        (lambda: shallow.Problem(*table, track="pl"), "track is for a run"),
+        (lambda: shallow.Problem(*table, out="folder"), "writes nothing"),
+        (lambda: run.analyze(data="table.npz"), "the run read arrays"),
+    ]:
+        with pytest.raises(shallow.InputError, match=message):
+            call()
 
 
 def test_analysis_refuses_arrays_that_changed(table):

@@ -68,6 +68,7 @@ BOOST_AUTO_TEST_CASE(an_option_can_be_a_formula_of_others) {
 BOOST_AUTO_TEST_CASE(options_that_do_not_apply_fall_away_and_equal_runs_merge) {
   CHECK_RUNS(planned("[grid]\nmodel = ['neuron', 'mlp']\nwidth = [2, 3, 3]"), "model=neuron",
              "model=mlp width=2", "model=mlp width=3");
+  CHECK_CONTAINS(testing::refusal([] { planned("base.gap = 0.1"); }), "applies to none");
 }
 
 BOOST_AUTO_TEST_CASE(ranges_give_the_numbers_that_one_would_type) {
