@@ -1,45 +1,35 @@
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
 #include "cli/banner.hpp"
 #include "cli/console.hpp"
 #include "cli/train.hpp"
+#include "cli/watched_folder.hpp"
 #include "run/optimum_run.hpp"
 
 namespace shallow {
 namespace {
 
-class WatchedSearch final : public RunFolder {
+class WatchedSearch final : public WatchedFolder {
  public:
-  WatchedSearch(const std::filesystem::path& folder, const OptimumRun& run, bool resume)
-      : RunFolder(folder, run, resume), search_(run.search()) {}
-
-  void progress(double /*seconds*/) override { line.update(search_); }
-
-  SearchLine line;
+  WatchedSearch(const TrainRequest& request, OptimumRun& run, const Ranks& ranks)
+      : WatchedFolder(request, run), search_(run.search()) {
+    print_banner(run, ranks);
+  }
 
  private:
+  void progress(double /*seconds*/) override { line_.update(search_); }
+  void clear_progress() override { line_.clear(); }
+  std::optional<std::string> plot() const override { return plot_bracket(path()); }
+
+  void say_figures(const RunResult& /*result*/) const override {
+    const Bracket bracket = search_.bracket();
+    say(fmt::format("loss {:.9g}  lower bound {:.9g}  gap {:.2g}  units {}  boxes {}", bracket.loss,
+                    bracket.lower_bound, bracket.gap(), bracket.units, bracket.boxes));
+  }
+
   const OptimumSearch& search_;
+  SearchLine line_;
 };
-
-ExitCode search_into(const TrainRequest& request, OptimumRun& run, const Ranks& ranks) {
-  const std::filesystem::path out = request.out ? *request.out : new_output_folder();
-  WatchedSearch folder(out, run, request.resume);
-  print_banner(run, ranks);
-  announce_resume(request, folder, out);
-  RunResult result = drive(run, folder, folder.resumed());
-  folder.finish(result);
-  folder.line.clear();
-  if (const auto note = plot_bracket(out)) say("note: " + *note);
-
-  const Bracket bracket = run.search().bracket();
-  say(fmt::format("{} at step {} after {}: {}", to_string(result.stop.status), result.steps,
-                  in_time_units(stored_summary(out).at("train_seconds")), result.stop.reason));
-  say(fmt::format("loss {:.9g}  lower bound {:.9g}  gap {:.2g}  units {}  boxes {}", bracket.loss,
-                  bracket.lower_bound, bracket.gap(), bracket.units, bracket.boxes));
-  return announce_end(result.stop, out);
-}
 
 ExitCode find_optimum(const Arguments& arguments, Ranks& ranks) {
   TrainRequest request = begin_request(arguments, ranks);
@@ -50,7 +40,7 @@ ExitCode find_optimum(const Arguments& arguments, Ranks& ranks) {
   std::optional<OptimumRun> run;
   ranks.together([&] { run.emplace(options, data, Processors{ranks.threads(), &ranks}); });
   ExitCode code = exit_done;
-  ranks.lead([&] { code = search_into(request, run.value(), ranks); });
+  ranks.lead([&] { code = WatchedSearch(request, run.value(), ranks).solve(); });
   return code;
 }
 

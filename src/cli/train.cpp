@@ -6,6 +6,7 @@
 
 #include "cli/banner.hpp"
 #include "cli/console.hpp"
+#include "cli/watched_folder.hpp"
 #include "io/text.hpp"
 #include "options/table.hpp"
 #include "parallel/interruption.hpp"
@@ -39,11 +40,14 @@ std::string final_figures(const Logbook& log, const RunResult& result) {
   return text;
 }
 
-class WatchedFolder final : public RunFolder {
+class WatchedTraining final : public WatchedFolder {
  public:
-  WatchedFolder(const std::filesystem::path& folder, const Training& run, bool resume)
-      : RunFolder(folder, run, resume), watched_(run) {}
+  WatchedTraining(const TrainRequest& request, Training& run, const Ranks& ranks)
+      : WatchedFolder(request, run), watched_(run) {
+    print_banner(run, ranks);
+  }
 
+ private:
   void progress(double train_seconds) override {
     const Progress& progress = watched_.progress();
     const Options& options = watched_.options();
@@ -56,41 +60,27 @@ class WatchedFolder final : public RunFolder {
     if (const std::string accuracy = last_accuracy(log); !accuracy.empty() && log.last_step() > 0) {
       text += fmt::format("{} at {}", accuracy, log.last_step());
     }
-    line.update(text, std::min(done, 1.0));
+    line_.update(text, std::min(done, 1.0));
   }
 
-  ProgressLine line;
+  void clear_progress() override { line_.clear(); }
+  std::optional<std::string> plot() const override { return plot_convergence(path()); }
 
- private:
-  const Training& watched_;
-};
-
-ExitCode train_into(const TrainRequest& request, Training& run, const Ranks& ranks) {
-  const std::filesystem::path out = request.out ? *request.out : new_output_folder();
-  WatchedFolder folder(out, run, request.resume);
-  print_banner(run, ranks);
-  announce_resume(request, folder, out);
-
-  RunResult result = drive(run, folder, folder.resumed());
-  folder.finish(result);
-  folder.line.clear();
-  if (const auto note = plot_convergence(out)) say("note: " + *note);
-
-  const Logbook& log = run.logbook();
-  say(fmt::format("{} at step {} after {}: {}", to_string(result.stop.status), log.last_step(),
-                  in_time_units(log.last("seconds")), result.stop.reason));
-  say(final_figures(log, result));
-  if (const std::vector<std::string> dead =
-          nlohmann::json::parse(result.summary)
-              .value("dead_output_names", std::vector<std::string>());
-      !dead.empty() && result.stop.status != Status::collapsed) {
+  void say_figures(const RunResult& result) const override {
+    say(final_figures(watched_.logbook(), result));
+    const std::vector<std::string> dead =
+        nlohmann::json::parse(result.summary)
+            .value("dead_output_names", std::vector<std::string>());
+    if (dead.empty() || result.stop.status == Status::collapsed) return;
     say(
         fmt::format("{} of the {} outputs are dead, and learn no more: {}. A smaller --lr, "
                     "or --model mlp, keeps them alive",
-                    dead.size(), run.problem().architecture().outputs, in_quotes(dead)));
+                    dead.size(), watched_.architecture().outputs, in_quotes(dead)));
   }
-  return announce_end(result.stop, out);
-}
+
+  const Training& watched_;
+  ProgressLine line_;
+};
 
 ExitCode train(const Arguments& arguments, Ranks& ranks) {
   const TrainRequest request = begin_request(arguments, ranks);
@@ -100,7 +90,7 @@ ExitCode train(const Arguments& arguments, Ranks& ranks) {
   ranks.together(
       [&] { run.emplace(options, data, Processors{ranks.threads(), &ranks}, request.start); });
   ExitCode code = exit_done;
-  ranks.lead([&] { code = train_into(request, run.value(), ranks); });
+  ranks.lead([&] { code = WatchedTraining(request, run.value(), ranks).solve(); });
   return code;
 }
 
@@ -140,26 +130,6 @@ TrainRequest begin_request(const Arguments& arguments, const Ranks& ranks) {
     watch_time_limit();
   });
   return request;
-}
-
-void announce_resume(const TrainRequest& request, const RunFolder& folder,
-                     const std::filesystem::path& out) {
-  if (folder.resumed() != nullptr) {
-    say(fmt::format("Resuming from step {}", checkpoint_step(*folder.resumed())));
-  } else if (request.resume) {
-    say(fmt::format("note: {} holds nothing to resume, so this run starts anew", out.string()));
-  }
-  if (const auto& note = folder.note()) say("note: " + *note);
-}
-
-ExitCode announce_end(const Stop& stop, const std::filesystem::path& out) {
-  say("Results are in " + out.string());
-  if (stop.status == Status::interrupted) {
-    say("To go on, start it again with: --resume --out " + shell_word(out));
-    return exit_interrupted;
-  }
-  const bool ended_well = stop.status == Status::converged || stop.status == Status::finished;
-  return ended_well ? exit_done : exit_no_progress;
 }
 
 Command train_command() {

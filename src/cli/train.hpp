@@ -1,7 +1,6 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "run/folder.hpp"
 #include "run/request.hpp"
 
 // What the commands that write a run's folder share.
@@ -12,8 +11,5 @@ namespace shallow {
 std::vector<Flag> run_flags(bool (*is_read)(const std::string& option));
 /// Every rank calls it, and rank 0 gets the request. From here on a signal only asks for a stop.
 TrainRequest begin_request(const Arguments& arguments, const Ranks& ranks);
-void announce_resume(const TrainRequest& request, const RunFolder& folder,
-                     const std::filesystem::path& out);
-ExitCode announce_end(const Stop& stop, const std::filesystem::path& out);
 
 }  // namespace shallow

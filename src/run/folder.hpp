@@ -18,6 +18,8 @@ class RunFolder : public Recorder {
   /// What the user should know about the resumed run.
   const std::optional<std::string>& note() const { return note_; }
 
+  const std::filesystem::path& path() const { return folder_; }
+
   void row(const Vector& values) override;
   void weights(Index step, ConstSpan theta) override;
   void checkpoint(const State& state) override;
