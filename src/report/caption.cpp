@@ -35,9 +35,17 @@ struct RunCounts {
   }
 };
 
-std::string what_is_drawn(const RunCounts& counts, const FigureRequest& request,
+bool has_bands(const Figure& figure) {
+  return std::ranges::any_of(figure.panels, [](const Panel& panel) {
+    return std::ranges::any_of(
+        panel.series, [](const Series& series) { return is_line(series) && !series.low.empty(); });
+  });
+}
+
+std::string what_is_drawn(const Figure& figure, const FigureRequest& request,
                           const Census& census) {
   using Kind = FigureRequest::Kind;
+  const RunCounts counts(figure);
   const NamedFormula& y = request.y.front();
   const bool one_condition =
       std::ranges::all_of(request.y, [&](const auto& other) { return other.given == y.given; });
@@ -53,7 +61,7 @@ std::string what_is_drawn(const RunCounts& counts, const FigureRequest& request,
   if (counts.most <= 1) return counts.most == 1 ? "Each is one run" + which + "." : "";
   if (request.band == 1) return fmt::format("Medians of {}, with their range.", count);
   return fmt::format("Medians of {}; {} hold the middle {:g}%.", count,
-                     request.kind == Kind::final ? "bars" : "bands", 100 * request.band);
+                     has_bands(figure) ? "bands" : "bars", 100 * request.band);
 }
 
 std::string early_ends(const Results& results, const Census& census) {
@@ -70,6 +78,34 @@ std::string early_ends(const Results& results, const Census& census) {
       "last run.",
       census.used.size(), joined(words),
       counts.contains("diverged") ? ", or one that diverged the worst" : "");
+}
+
+/// Whether `upper` is drawn over all of `lower`, to about a line's thickness.
+bool covers(const Series& upper, const Series& lower, const AxisScale& axis) {
+  const auto height = [&](double y) {
+    y = std::clamp(y, axis.min, axis.max);
+    return axis.log ? std::log(y) : y;
+  };
+  const double thickness = 0.005 * (height(axis.max) - height(axis.min));
+  return (upper.mark == Mark::line || upper.mark == Mark::line_points) && upper.x == lower.x &&
+         !lower.y.empty() && std::ranges::equal(upper.y, lower.y, [&](double a, double b) {
+           return std::abs(height(a) - height(b)) <= thickness;
+         });
+}
+
+std::string hidden_lines(const Figure& figure) {
+  std::set<std::string> names;
+  for (const Panel& panel : figure.panels) {
+    const AxisScale axis = PanelScales(panel, figure).y;
+    for (auto lower = panel.series.begin(); lower != panel.series.end(); ++lower) {
+      const auto hides = [&](const Series& upper) { return covers(upper, *lower, axis); };
+      if (lower->mark != Mark::dashed && std::any_of(lower + 1, panel.series.end(), hides))
+        names.insert(lower->name);
+    }
+  }
+  if (names.empty()) return "";
+  return fmt::format("Hidden under another line{}: {}.",
+                     figure.panels.size() > 1 ? " in some panel" : "", fmt::join(names, "; "));
 }
 
 /// Why values stand at the edges.
@@ -119,7 +155,7 @@ class EdgeNotes {
 
 std::string caption(const Figure& figure, const FigureRequest& request, const Results& results,
                     const Census& census) {
-  Names sentences{request.caption, what_is_drawn(RunCounts(figure), request, census)};
+  Names sentences{request.caption, what_is_drawn(figure, request, census)};
   if (census.cut_short)
     sentences.push_back(
         fmt::format("Of a larger group, the first {} runs are used.", most_runs_in_a_curve));
@@ -141,6 +177,7 @@ std::string caption(const Figure& figure, const FigureRequest& request, const Re
                                                    : fmt::format("There is nothing to draw for {}.",
                                                                  fmt::join(census.absent, "; ")));
   }
+  sentences.push_back(hidden_lines(figure));
   std::ranges::move(EdgeNotes(figure).sentences(), std::back_inserter(sentences));
   std::erase(sentences, "");
   return fmt::to_string(fmt::join(sentences, " "));

@@ -17,6 +17,12 @@ namespace {
 constexpr std::size_t most_panels = 24;
 constexpr std::size_t most_groups = 28;
 
+bool has_no_values(const Series& series) {
+  return std::ranges::all_of(series.y, [](double y) { return std::isnan(y); });
+}
+
+bool is_blank(const Panel& panel) { return std::ranges::all_of(panel.series, has_no_values); }
+
 class ChartMaker {
  public:
   ChartMaker(const Results& results, const FigureRequest& request)
@@ -58,6 +64,7 @@ class ChartMaker {
         }
       }
     }
+    if (!std::ranges::all_of(figure.panels, is_blank)) std::erase_if(figure.panels, is_blank);
     const auto diverged = [&](std::size_t run) { return results_.diverged(run); };
     if (request_.kind == Kind::curves && std::ranges::any_of(runs_, diverged))
       keep_divergence_in_scale(figure);
@@ -138,7 +145,7 @@ class ChartMaker {
           axis_words(k < ys.size() ? ys[k].name : request_.theory[k - ys.size()].name);
       if (k < ys.size()) {
         if (!series.low.empty()) series.band = band_words(ys[k]);
-        if (std::ranges::all_of(series.y, [](double y) { return std::isnan(y); }))
+        if (has_no_values(series))
           census_.absent.push_back(joined({panel.title, label, ys.size() > 1 ? ys[k].name : ""}));
         series.name = legend(results_, joined({label, ys.size() > 1 ? ys[k].name : ""}), chosen);
         if (series.name.empty() && family.size() > ys.size()) series.name = "measured";

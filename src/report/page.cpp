@@ -82,7 +82,8 @@ class SectionWriter {
     return boost::replace_all_copy(element("p", section_.text), "\n\n", "</p>\n<p>");
   }
 
-  std::string findings() const {
+  /// `says_command` is false for a part whose command the page has already given.
+  std::string findings(bool says_command) const {
     std::string html;
     for (const std::string& sentence : section_.data) html += element("p", sentence, "note");
     for (const std::string& problem : section_.problems) html += element("p", problem, "problem");
@@ -92,9 +93,9 @@ class SectionWriter {
     html += "<p class=\"note\">" + html_text(section_.count);
     if (section_.has_runs) html += " Each is a row of " + link("runs.csv", "runs.csv") + ".";
     if (!section_.source.empty())
-      html += fmt::format(" They come from <a href=\"#file-{}\">{}</a>, by this command:", number_,
-                          html_text(file()));
-    return html + "</p>\n" + element("pre", section_.command);
+      html += fmt::format(" They come from <a href=\"#file-{}\">{}</a>{}", number_,
+                          html_text(file()), says_command ? ", by this command:" : ".");
+    return html + "</p>\n" + (says_command ? element("pre", section_.command) : "");
   }
 
   std::string source() const {
@@ -203,7 +204,7 @@ std::string html_page(const std::vector<Section>& sections) {
       html += (theory.empty() ? "" : "<h3>Theory</h3>\n" + theory + "<h3>Experiment</h3>\n") +
               section.text();
     }
-    html += section.findings();
+    html += section.findings(i == 0 || sections[i].command != sections.front().command);
     sources += section.source();
   }
   if (!sources.empty()) html += "<h2>The study's files</h2>\n" + sources;

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <set>
 
+#include "io/text.hpp"
 #include "report/groups.hpp"
 #include "report/number_text.hpp"
+#include "report/option_axis.hpp"
 
 namespace shallow {
 namespace {
@@ -36,7 +38,8 @@ std::string reading_note(const TableRequest& request) {
     sentences.emplace_back("Shares have 95% intervals.");
   std::map<std::string, Names> conditions;
   for (const NamedFormula& column : request.columns) {
-    if (!column.given.empty()) conditions[column.given_words].push_back("“" + column.name + "”");
+    if (!column.given.empty())
+      conditions[column.given_words].push_back("“" + axis_words(column.name) + "”");
   }
   for (const auto& [words, columns] : conditions)
     sentences.push_back(fmt::format("Only runs {} count for {}.", words, joined(columns)));
@@ -49,6 +52,7 @@ Names values_of(const Results& results, const Runs& runs, const std::string& opt
   for (const RunGroup& group : split(results, runs, {option}))
     values.push_back(shortened(results.option(group.runs.front(), option)));
   std::erase(values, "");
+  std::ranges::stable_sort(values, {}, [](const std::string& text) { return parse_number(text); });
   return values;
 }
 
@@ -56,7 +60,8 @@ Names values_of(const Results& results, const Runs& runs, const std::string& opt
 
 Table make_table(const Results& results, const TableRequest& request) {
   Table table{request.name, request.title, {{"", "runs"}}, reading_note(request)};
-  for (const NamedFormula& column : request.columns) table.rows.front().push_back(column.name);
+  for (const NamedFormula& column : request.columns)
+    table.rows.front().push_back(axis_words(column.name));
   const Runs runs = filtered(results, request.runs.where);
   const auto groups = split(results, runs, grouping_options(results, runs, request.runs, {}));
   for (const RunGroup& group : groups) {

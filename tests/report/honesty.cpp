@@ -35,6 +35,32 @@ BOOST_AUTO_TEST_CASE(a_caption_counts_the_runs_that_are_used) {
   CHECK_CONTAINS(read_file(study / "figures/figure-1.svg"), ">A (8 runs)<");
 }
 
+BOOST_AUTO_TEST_CASE(a_caption_names_what_cannot_be_seen) {
+  for (const int seed : {0, 1}) {
+    for (const int width : {2, 4}) {
+      add(0, width, seed, 0.1);
+      add(1, width, seed, width == 2 ? 0.1001 : 0.5);
+    }
+  }
+  const auto page = [&](const char* given) {
+    return report(fmt::format(
+        R"({{"figure": {{"panels": "width", "y": {{"value": "loss", "given": "{}"}}}}}})", given));
+  };
+  CHECK_CONTAINS(page("width > 0"), "Hidden under another line in some panel: A.");
+  const std::string apart = page("width == 4");
+  BOOST_TEST(apart.find("Hidden under") == std::string::npos);
+  CHECK_CONTAINS(apart, "There is nothing to draw for width 2, A; width 2, B.");
+  BOOST_TEST(read_file(study / "figures/figure-1.svg").find("width 2") == std::string::npos);
+}
+
+BOOST_AUTO_TEST_CASE(a_caption_tells_bars_from_bands) {
+  for (const int seed : {1, 2})
+    add(0, 2, seed, 1).analyses[1] = fmt::format(R"({{"hessian": {{"largest": [3, {}]}}}})", seed);
+  CHECK_CONTAINS(report(R"({"figure": {"kind": "spectrum", "y": "hessian.largest"}})"),
+                 "bars hold");
+  CHECK_CONTAINS(report(R"({"figure": {}})"), "bands hold");
+}
+
 BOOST_AUTO_TEST_CASE(no_cell_drops_runs_silently) {
   for (int seed = 0; seed < 10; ++seed) {
     const char* value = seed < 6 ? "null" : "1.27";
@@ -110,7 +136,8 @@ BOOST_AUTO_TEST_CASE(a_pooled_order_does_not_hold_against_a_group) {
 BOOST_AUTO_TEST_CASE(settings_that_differ_are_listed) {
   add(0, 2, 0, 1);
   add(1, 32, 0, 1);
-  CHECK_CONTAINS(report(R"({"figure": {}})"), "<td>B</td><td>width 32</td>");
+  add(1, 8, 0, 1);
+  CHECK_CONTAINS(report(R"({"figure": {}})"), "<td>B</td><td>width 8 or 32</td>");
 }
 
 BOOST_AUTO_TEST_CASE(names_can_be_defined_and_read_the_middle_of_a_run) {

@@ -51,6 +51,7 @@ BOOST_AUTO_TEST_CASE(every_link_leads_to_a_file_or_a_place) {
   for (const auto& folder : {whole / "elsewhere", whole / "elsewhere/a part"}) {
     const std::string page = read_file(folder / "report.html");
     CHECK_CONTAINS(page, "<pre>trainer study all.toml");
+    BOOST_TEST(page.find("<pre>trainer study") == page.rfind("<pre>trainer study"));
     int count = 0;
     for (std::sregex_iterator found(page.begin(), page.end(), link), end; found != end;
          ++found, ++count) {
