@@ -27,6 +27,7 @@ void check_operands(const Command& command, const std::vector<std::string>& oper
   for (const std::string& word : operands) {
     if (!word.starts_with('-')) continue;
     const std::string flag = word.substr(0, word.find('='));
+    if (flag == "-n") throw InputError("-n is the launcher's option, as in `mpirun -n 4 trainer`");
     throw InputError(fmt::format("`trainer {}` has no option {}{}", command.name, in_quotes(flag),
                                  suggestion(flag, flags)));
   }
@@ -44,12 +45,14 @@ void check_operands(const Command& command, const std::vector<std::string>& oper
 }  // namespace
 
 Invocation parse_command_line(std::span<const Command> commands, std::vector<std::string> words) {
+  if (!words.empty() && words.front() == "help") {
+    words.erase(words.begin());
+    words.emplace_back("--help");
+  }
   const std::string first = words.empty() ? "-" : words.front();
   const auto named = std::ranges::find(commands, first, &Command::name);
   if (named != commands.end()) {
     words.erase(words.begin());
-  } else if (first == "help") {
-    words = {"--help"};
   } else if (first.find_first_of("-./") == std::string::npos) {
     std::vector<std::string> names;
     for (const Command& command : commands) names.push_back(command.name);

@@ -141,7 +141,7 @@ ExitCode slice_runs(const Arguments& arguments, Ranks& ranks) {
 Command slice_command() {
   return {"slice",
           "Draw the loss along the line through two runs' weights, or on the plane through three.",
-          "RUN[@STEP]",
+          "RUN[@STEP] RUN[@STEP] [RUN[@STEP]]",
           2,
           3,
           {{"intervals", "N",

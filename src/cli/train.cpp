@@ -82,6 +82,17 @@ class WatchedTraining final : public WatchedFolder {
   ProgressLine line_;
 };
 
+/// Nothing where other options or the data decide. A method's option is as its first method has it.
+std::optional<std::string> preset_of(const Option& option) {
+  if (option.field.kind == ValueKind::flag) return std::nullopt;
+  Options presets;
+  if (option.name == "batch") presets.network.batch = parse_options({}).network.batch;
+  const auto reads = [&](const Method& method) { return method.option(option.name) != nullptr; };
+  if (const auto first = std::ranges::find_if(methods(), reads); first != methods().end())
+    presets.optimizer = first->name;
+  return option.field.show(presets);
+}
+
 ExitCode train(const Arguments& arguments, Ranks& ranks) {
   const TrainRequest request = begin_request(arguments, ranks);
   const Options options = parse_options(from_root(request.settings, ranks));
@@ -97,13 +108,10 @@ ExitCode train(const Arguments& arguments, Ranks& ranks) {
 }  // namespace
 
 std::vector<Flag> run_flags(bool (*is_read)(const std::string& option)) {
-  Options presets;  // Leaves open what other options or the data decide.
-  presets.network.batch = parse_options({}).network.batch;
   std::vector<Flag> flags;
   for (const Option& option : option_table()) {
     if (!is_read(option.name)) continue;
-    const auto preset =
-        option.field.kind == ValueKind::flag ? std::nullopt : option.field.show(presets);
+    const auto preset = preset_of(option);
     flags.push_back({option.name, option.field.hint,
                      preset ? fmt::format("{} [{}]", option.help, *preset) : option.help,
                      to_string(option.group)});

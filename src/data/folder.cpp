@@ -84,8 +84,12 @@ Files test_images_beside(const fs::path& images) {
 Splits locate_files(const fs::path& source) {
   if (std::error_code missing; !fs::is_directory(source, missing)) {
     if (!fs::exists(source, missing)) {
-      throw InputError(fmt::format("there is no file or folder {}{}", source.string(),
-                                   generator_suggestion(source)));
+      const std::string name = source.filename();
+      const bool can_be_got = name == "mnist" || name == "fashion-mnist" || name == "cifar10";
+      throw InputError(fmt::format(
+          "there is no file or folder {}{}", source.string(),
+          can_be_got ? fmt::format("; `run/get-data {0}` downloads it into data/{0}", name)
+                     : generator_suggestion(source)));
     }
     return {{source}, npz_has_test_arrays(source) ? Files{source} : Files{}};
   }

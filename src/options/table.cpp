@@ -214,7 +214,8 @@ std::vector<Option> optimizer_options() {
 std::vector<Option> stopping_options() {
   return {
       {"epochs", FIELD(whole(0), epochs),
-       "With no budget: 10 epochs or 1,000 steps, whichever is more"},
+       "With no budget: 10 epochs or 1,000 steps, whichever is more; for a small file up to 200 "
+       "epochs"},
       {"steps", FIELD(whole(0), steps), "0 only evaluates"},
       {"max-time", FIELD(duration(), max_time),
        "Training time over all resumes, such as 90s or 2h"},

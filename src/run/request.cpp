@@ -27,6 +27,10 @@ Settings read_operand(const std::string& file) try {
   return read_settings(file);
 } catch (const InputError& error) {
   if (file.ends_with(".toml")) throw;
+  if (holds_run(file)) {
+    throw InputError(
+        fmt::format("{0} is a run's folder; to go on with it, give --resume --out {0}", file));
+  }
   throw InputError(
       fmt::format("{0} is no TOML file of options; if it is data, give --data {0}. As TOML: {1}",
                   file, error.what()));

@@ -65,6 +65,22 @@ BOOST_AUTO_TEST_CASE(bad_input_gives_one_message_on_any_rank_count) {
   BOOST_TEST(!std::filesystem::exists(scratch / "run"));
 }
 
+BOOST_AUTO_TEST_CASE(a_slip_is_answered_with_the_right_command) {
+  const Scratch scratch;
+  const std::string run = scratch / "run";
+  BOOST_REQUIRE(trainer("--samples 10 --steps 1 --out " + run).code == 0);
+  check_one_error(trainer("--resume " + run), 2, "give --resume --out " + run);
+  check_one_error(trainer("-n 4"), 2, "mpirun -n 4 trainer");
+  check_one_error(trainer("slice " + run), 2, "needs RUN[@STEP] RUN[@STEP]");
+  CHECK_CONTAINS(trainer("help predict").output, "Usage: trainer predict");
+}
+
+BOOST_AUTO_TEST_CASE(help_gives_no_number_for_a_default_that_follows_the_problem) {
+  const std::string help = trainer("help").output;
+  CHECK_CONTAINS(help, "suits the problem (natural-gradient, kfac)\n");
+  CHECK_CONTAINS(help, "(kfac) [20]\n");
+}
+
 BOOST_AUTO_TEST_CASE(a_failure_on_one_rank_ends_all) {
   const Scratch scratch;
   const std::string second_rank_is_wrong =

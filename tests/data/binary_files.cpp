@@ -104,7 +104,8 @@ BOOST_AUTO_TEST_CASE(a_failed_download_is_named) {
   }
   const Scratch scratch;
   CHECK_CONTAINS(load_error(scratch.folder()), "holds neither MNIST-format files");
-  CHECK_CONTAINS(load_error(scratch / "mnist"), "there is no file or folder");
+  CHECK_CONTAINS(load_error(scratch / "digits"), "there is no file or folder");
+  CHECK_CONTAINS(load_error(scratch / "mnist"), "`run/get-data mnist` downloads it");
   CHECK_CONTAINS(load_error(scratch.write("sheet.xlsx", "PK\3\4....")), "save the sheet as CSV");
 }
 
