@@ -42,7 +42,7 @@ pre { background: #f5f5f5; padding: 0.7rem; white-space: pre-wrap; font-size: 0.
 .verdict > b { text-transform: capitalize }
 .holds { border-color: #009E73 }
 .fails, .problem { border-color: #D55E00 }
-@media screen { img { min-width: calc(0.8 * var(--width)); width: calc(1.1 * var(--width)) } }
+@media screen { img { min-width: calc(0.8 * var(--width)) } }
 @page { size: A4; margin: 16mm 14mm }
 @media print {
   html { font-size: 10pt }

@@ -52,7 +52,8 @@ Names values_of(const Results& results, const Runs& runs, const std::string& opt
   for (const RunGroup& group : split(results, runs, {option}))
     values.push_back(shortened(results.option(group.runs.front(), option)));
   std::erase(values, "");
-  std::ranges::stable_sort(values, {}, [](const std::string& text) { return parse_number(text); });
+  std::ranges::sort(values, {},
+                    [](const auto& text) { return std::pair(parse_number(text), text); });
   return values;
 }
 
