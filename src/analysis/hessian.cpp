@@ -25,7 +25,7 @@ Spectrum ends_of_layer(Landscape& at, const Block& block, const Matrices& of_bia
   if (!of_biases.empty() && (block.name == "b" || block.name == "c"))
     return spectrum(of_biases[block.name == "b" ? 0 : 1]);
   const bool ends_at_zero = is_known_to_end_at_zero(at, block);
-  Spectrum ends = at.ends_of(restricted(at.curvature(Curvature::hessian), block),
+  Spectrum ends = at.ends_of(Curvature::hessian, block,
                              {.smallest = ends_at_zero ? 0 : 1, .products = at.budget(5)});
   if (ends_at_zero) ends.smallest = {{.value = at.weight_decay(), .converged = true}};
   return ends;

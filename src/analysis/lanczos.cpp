@@ -106,6 +106,12 @@ void Lanczos::restart(const Eigensystem& ritz, const std::vector<Index>& kept) {
   sweeps_due_ = 2;
 }
 
+Vector Lanczos::coordinates(ConstSpan x) const {
+  Vector along(size());
+  for (Index j = 0; j < size(); ++j) along[j] = dot(basis_[j], x);
+  return along;
+}
+
 Vector Lanczos::combine(ConstSpan coordinates) const {
   Vector sum(a_.size);
   for (Index j = 0; j < size(); ++j) add_scaled(sum, coordinates[j], basis_[j]);

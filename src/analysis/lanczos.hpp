@@ -24,6 +24,8 @@ class Lanczos {
   Density quadrature() const;
   /// Replaces the basis with the Ritz vectors numbered `kept` (Wu and Simon's thick restart).
   void restart(const Eigensystem& ritz, const std::vector<Index>& kept);
+  /// Vᵀx.
+  Vector coordinates(ConstSpan x) const;
   /// V times the coordinates.
   Vector combine(ConstSpan coordinates) const;
 

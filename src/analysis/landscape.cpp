@@ -3,6 +3,8 @@
 #include <array>
 
 #include "analysis/probes.hpp"
+#include "analysis/refinement.hpp"
+#include "analysis/submatrix.hpp"
 #include "analysis/zeros.hpp"
 #include "kernels/dense.hpp"
 #include "model/survey.hpp"
@@ -64,25 +66,27 @@ SymmetricOperator Landscape::curvature(Curvature kind, ConstSpan point) {
   return counted(network_ ? network_->curvature(kind, point) : objective_.hessian(point));
 }
 
-/// It fails where numbers leave its range, and near interpolation, where residuals are its noise.
-bool Landscape::float32_serves() {
-  if (!network_ || 1.0 * network_->data().rows * size() < settings_.float32_from) return false;
+/// Infinite where float32 would save little. It is large where numbers leave float32's range, and
+/// near interpolation, where residuals are its noise.
+double Landscape::float32_error() {
+  if (!network_ || 1.0 * network_->data().rows * size() < settings_.float32_from) return HUGE_VAL;
+  if (float32_error_) return *float32_error_;
   const Vector z = sign_probe(size(), 0, 0);
   Vector fine(size());
   Vector rough(size());
-  const auto agrees = [&](Curvature kind) {
+  float32_error_ = 0;
+  for (const Curvature kind :
+       {Curvature::empirical_fisher, Curvature::gauss_newton, Curvature::hessian}) {
     curvature(kind).multiply(z, fine);
     counted(network_->survey().in_float32().curvature(kind, theta_)).multiply(z, rough);
-    return distance(fine, rough) < 1e-3 * norm(fine);
-  };
-  return agrees(Curvature::empirical_fisher) && agrees(Curvature::gauss_newton) &&
-         agrees(Curvature::hessian);
+    *float32_error_ += distance(fine, rough) / norm(fine);
+  }
+  return *float32_error_;
 }
 
 SymmetricOperator Landscape::rough_curvature(Curvature kind) {
-  if (!float32_serves_) float32_serves_ = float32_serves();
-  if (!*float32_serves_) return curvature(kind);
-  return counted(network_->survey().in_float32().curvature(kind, theta_));
+  return float32_error() < 1e-3 ? counted(network_->survey().in_float32().curvature(kind, theta_))
+                                : curvature(kind);
 }
 
 const Matrix& Landscape::dense(Curvature kind) {
@@ -90,8 +94,13 @@ const Matrix& Landscape::dense(Curvature kind) {
 }
 
 Spectrum Landscape::ends_of(const SymmetricOperator& a, const SpectrumRequest& request) const {
-  const bool whole = a.size <= std::min(request.products, settings_.dense_up_to);
-  return whole ? spectrum(to_dense(a), request) : spectrum(a, request);
+  return is_cheaper_whole(a, request) ? spectrum(to_dense(a), request) : spectrum(a, request);
+}
+
+Spectrum Landscape::ends_of(Curvature kind, const Block& block, const SpectrumRequest& request) {
+  const SymmetricOperator a = restricted(curvature(kind), block);
+  if (is_cheaper_whole(a, request) || !float32_can_search()) return ends_of(a, request);
+  return refined_spectrum(a, restricted(rough_curvature(kind), block), request);
 }
 
 const Spectrum& Landscape::ends(Curvature kind) {
@@ -103,7 +112,7 @@ const Spectrum& Landscape::ends(Curvature kind) {
     if (is_small()) return spectrum(dense(kind), request);
     const bool ends_in_zeros = network_ && known_zeros(*network_, kind) >= settings_.top;
     if (ends_in_zeros) request.smallest = 0;
-    Spectrum found = spectrum(curvature(kind), request);
+    Spectrum found = ends_of(kind, {"", 0, size(), 1}, request);
     if (ends_in_zeros) found.smallest.assign(settings_.top, {.converged = true});
     return found;
   });
@@ -112,10 +121,13 @@ const Spectrum& Landscape::ends(Curvature kind) {
 Density Landscape::density(Curvature kind, Index probes) {
   if (is_small()) return {ends(kind).all, Vector(size(), 1.0 / size())};
   const SpectrumRequest only_density{.largest = 0, .smallest = 0, .density_steps = budget(5)};
-  // The Hessian's ends would cost several times as much.
-  std::vector<Density> parts{kind == Curvature::hessian && !ends_.contains(kind)
-                                 ? spectrum(curvature(kind), only_density).density
-                                 : ends(kind).density};
+  const auto first_probe = [&] {
+    // The Hessian's ends would cost several times as much.
+    if (kind != Curvature::hessian || ends_.contains(kind)) return ends(kind).density;
+    return spectrum(float32_can_search() ? rough_curvature(kind) : curvature(kind), only_density)
+        .density;
+  };
+  std::vector<Density> parts{first_probe()};
   for (Index k = 1; k < probes; ++k)
     parts.push_back(probe_density(rough_curvature(kind), budget(5), 0, k));
   return mean_density(parts);

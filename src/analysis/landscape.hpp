@@ -28,7 +28,7 @@ struct AnalysisSettings {
   Infimum h_inf;
   std::optional<double> path_secant;  ///< The largest secant ratio that training logged.
   Index dense_up_to = 1000;           ///< Spectra of so few parameters come from the whole matrix.
-  double float32_from = 1e8;      ///< Rows times parameters, from which estimates may use float32.
+  double float32_from = 1e8;      ///< Rows times parameters, from which products may use float32.
   std::function<void()> on_pass;  ///< Called after each product or gradient.
   /// Called before the eigenvalues of a dense matrix with so many rows are solved for.
   std::function<void(Index rows)> on_solve = [](Index /*rows*/) {};
@@ -86,6 +86,8 @@ class Landscape {
   const Matrix& dense(Curvature kind);
   /// Of any operator: from its whole matrix if that is small, else by Lanczos.
   Spectrum ends_of(const SymmetricOperator& a, const SpectrumRequest& request) const;
+  /// Of a block on the diagonal. The search may be in float32, but the values are float64's.
+  Spectrum ends_of(Curvature kind, const Block& block, const SpectrumRequest& request);
   /// The top eigenvalues at both ends.
   const Spectrum& ends(Curvature kind);
   /// The first probe is the start of the search for the ends, whose products it shares.
@@ -104,7 +106,13 @@ class Landscape {
 
  private:
   SymmetricOperator counted(SymmetricOperator a);
-  bool float32_serves();
+  /// The relative errors of one product with each matrix, summed.
+  double float32_error();
+  /// Refining makes up for so much.
+  bool float32_can_search() { return float32_error() < 3e-5; }
+  bool is_cheaper_whole(const SymmetricOperator& a, const SpectrumRequest& request) const {
+    return a.size <= std::min(request.products, settings_.dense_up_to);
+  }
   Matrices v_norm() const;
   /// Az for each sign probe z, as columns.
   const Matrix& probed(Curvature kind);
@@ -119,7 +127,7 @@ class Landscape {
   std::map<Curvature, Matrix> dense_;
   std::map<Curvature, Matrix> probed_;
   std::map<Curvature, Spectrum> ends_;
-  std::optional<bool> float32_serves_;
+  std::optional<double> float32_error_;
   Matrices totals_;
   std::optional<double> gauss_newton_bound_;
 };

@@ -93,6 +93,12 @@ class RepeatFinder {
       if (shift > 0.9 * gap.margin() * (1 - overlap)) break;
       pairs.push_back(search_.pair(number(k), true));
     }
+    // Without reorthogonalisation the look would find the outliers of the far end again and again.
+    const Index taken = std::ssize(known_) + std::ssize(pairs);
+    for (Index k = search_.size() - 1; k >= taken; --k) {
+      if (!search_.pair(number(k), false).converged) break;
+      pairs.push_back(search_.pair(number(k), true));
+    }
     return pairs;
   }
 

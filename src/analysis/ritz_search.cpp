@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "shallow/kernels/vector.hpp"
+
 namespace shallow {
 namespace {
 
@@ -40,6 +42,7 @@ RitzSearch::RitzSearch(const SymmetricOperator& a, Vector start, const SpectrumR
   const Index density_steps = std::min(request.density_steps, a.size);
   while (true) {
     lanczos_.extend();
+    if (products_ == 0) mean_ = lanczos_.ritz().values[0];
     if (++products_ == density_steps) density_ = lanczos_.quadrature();
     if (products_ < std::max(wanted, density_steps)) continue;
     const bool spent = products_ >= request.products || size() == a.size;
@@ -53,6 +56,10 @@ RitzSearch::RitzSearch(const SymmetricOperator& a, Vector start, const SpectrumR
     if (full) lanczos_.restart(ritz_, worth_keeping(found, size()));
   }
 }
+
+RitzSearch::RitzSearch(const SymmetricOperator& a, const SpectrumRequest& request)
+    : RitzSearch(a, Random(request.seed, Purpose::probe).normals(a.size), request,
+                 Random(request.seed, Purpose::probe, 1)) {}
 
 Eigenvalue RitzSearch::pair(Index i, bool with_vector) const {
   const double value = ritz_.values[i];
@@ -71,6 +78,29 @@ Spectrum RitzSearch::ends(bool with_vectors) const {
 double RitzSearch::accuracy(double value) const {
   const double floor = std::max(-ritz_.values.front(), ritz_.values.back()) / 1000;
   return request_.tolerance * std::max(std::abs(value), floor);
+}
+
+double RitzSearch::gap(double value) const {
+  const double same = 2 * accuracy(value);
+  const Index below = std::ranges::lower_bound(ritz_.values, value - same) - ritz_.values.begin();
+  const Index above = std::ranges::upper_bound(ritz_.values, value + same) - ritz_.values.begin();
+  double least = HUGE_VAL;
+  for (const Index i : {below - 1, above}) {
+    if (i < 0 || i == size()) continue;
+    least = std::min(least, std::abs(ritz_.values[i] - value) - pair(i, false).residual);
+  }
+  return std::isfinite(least) ? least : 0;
+}
+
+Vector RitzSearch::solve_shifted(double shift, ConstSpan r) const {
+  const auto inverse = [&](double value) {
+    return std::abs(value - shift) < 1e4 * accuracy(shift) ? 0 : 1 / (value - shift);
+  };
+  Vector along = inner_products(ritz_.vectors, lanczos_.coordinates(r));
+  for (Index i = 0; i < size(); ++i) along[i] *= inverse(ritz_.values[i]) - inverse(mean_);
+  Vector solution = lanczos_.combine(product(ritz_.vectors, along));
+  add_scaled(solution, inverse(mean_), r);
+  return solution;
 }
 
 }  // namespace shallow

@@ -25,6 +25,8 @@ class RitzSearch {
  public:
   RitzSearch(const SymmetricOperator& a, Vector start, const SpectrumRequest& request,
              const Random& random);
+  /// From the random start that the request's seed gives.
+  RitzSearch(const SymmetricOperator& a, const SpectrumRequest& request);
 
   /// The Ritz pairs, in ascending order.
   Index size() const { return lanczos_.size(); }
@@ -32,12 +34,18 @@ class RitzSearch {
   Spectrum ends(bool with_vectors) const;
   /// The residual at which an eigenvalue of this size has converged.
   double accuracy(double value) const;
+  /// From a Ritz value to the nearest that differs from it, less that one's residual.
+  double gap(double value) const;
+  /// About (A - shift)⁻¹r, without the Ritz pairs at the shift. Beside the basis, A is taken to be
+  /// the mean of its eigenvalues.
+  Vector solve_shifted(double shift, ConstSpan r) const;
 
  private:
   SpectrumRequest request_;
   Lanczos lanczos_;
   Eigensystem ritz_;
   Density density_;
+  double mean_ = 0;
   Index products_ = 0;
 };
 

@@ -18,9 +18,7 @@ double Spectrum::norm() const {
 
 Spectrum spectrum(const SymmetricOperator& a, const SpectrumRequest& request) {
   if (a.size == 0) return {};
-  Random random(request.seed, Purpose::probe);
-  Vector start = random.normals(a.size);
-  const RitzSearch search(a, std::move(start), request, random);
+  const RitzSearch search(a, request);
   return search.size() == a.size ? search.ends(request.vectors)
                                  : ends_with_repeats(a, search, request);
 }

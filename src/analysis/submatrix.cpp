@@ -14,6 +14,7 @@ Matrix submatrix(const Matrix& a, const Block& rows, const Block& columns) {
 }
 
 SymmetricOperator restricted(SymmetricOperator a, const Block& block) {
+  if (block.size() == a.size) return a;
   return {block.size(), [whole = std::move(a), block](ConstSpan x, Span y) {
             Vector padded(whole.size);
             Vector image(whole.size);

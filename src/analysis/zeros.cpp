@@ -5,10 +5,6 @@
 namespace shallow {
 namespace {
 
-bool is_piecewise_linear(Activation activation) {
-  return activation == Activation::relu || activation == Activation::identity;
-}
-
 /// Then adding the same to every logit changes nothing.
 bool logits_may_shift(const Network& network) {
   return network.settings().loss == Loss::cross_entropy && network.architecture().trains_output() &&

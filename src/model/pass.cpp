@@ -210,11 +210,11 @@ const Real* Pass<Real>::backpropagate(Index slab_number) {
     times_v(output_.delta(), operands_->direction, slab, u, true);
   }
   kernels_.times_slope(sigma_, n, a, u, u);
-  if (hessian) {
+  if (hessian && !is_piecewise_linear(sigma_)) {
     times_v(output_.delta(), operands_->point, slab, back_.data(), false);
     kernels_.add_curvature(sigma_, n, a, of(slab, dz_), back_.data(), u);
-    kernels_.times_slope(sigma_, n, a, of(slab, dz_), da_.data());
   }
+  if (hessian) kernels_.times_slope(sigma_, n, a, of(slab, dz_), da_.data());
   return u;
 }
 

@@ -164,6 +164,23 @@ BOOST_AUTO_TEST_CASE(estimates_use_float32_only_where_it_does_not_show) {
   BOOST_TEST(distance_from(0) < 1e-13);
 }
 
+BOOST_AUTO_TEST_CASE(a_search_in_float32_gives_the_dense_matrix_s_eigenvalues) {
+  for (const Activation sigma : {Activation::tanh, Activation::relu}) {
+    RandomProblem problem({{Model::mlp, 12, 14, 3, sigma}, {}, 200});
+    Landscape dense(*problem.network, problem.theta, {});
+    Landscape rough(*problem.network, problem.theta, {.dense_up_to = 5, .float32_from = 0});
+    const Spectrum& wanted = dense.ends(Curvature::hessian);
+    const Spectrum& found = rough.ends(Curvature::hessian);
+    BOOST_TEST(found.largest[0].residual > 1e-9);  // Which a search in float64 is far below.
+    for (const auto end : {&Spectrum::largest, &Spectrum::smallest}) {
+      for (int k = 0; k < 5; ++k) {
+        BOOST_TEST((found.*end)[k].converged);
+        BOOST_CHECK_CLOSE_FRACTION((found.*end)[k].value, (wanted.*end)[k].value, 1e-10);
+      }
+    }
+  }
+}
+
 BOOST_AUTO_TEST_CASE(a_density_has_the_same_bits_with_and_without_the_ends) {
   RandomProblem problem({{Model::mlp, 12, 14, 3, Activation::tanh}, {}, 60});
   Landscape alone(*problem.network, problem.theta, {.dense_up_to = 5});

@@ -5,6 +5,7 @@
 
 #include "analysis/findings.hpp"
 #include "analysis/kronecker.hpp"
+#include "analysis/refinement.hpp"
 #include "kernels/dense.hpp"
 #include "shallow/core/random.hpp"
 #include "shallow/kernels/vector.hpp"
@@ -94,6 +95,38 @@ BOOST_AUTO_TEST_CASE(restarts_reach_both_ends_with_true_residuals) {
       Vector residual(a.size);
       a.multiply(pair.vector, residual);
       add_scaled(residual, -pair.value, pair.vector);
+      BOOST_TEST(std::abs(norm(residual) - pair.residual) < 1e-11 * ends.norm());
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_search_in_rough_arithmetic_ends_with_the_true_values) {
+  Vector values = bulk_and_outliers(600, 1);
+  values[596] = values[597];  // A repeat.
+  const SymmetricOperator exact = with_eigenvalues(values);
+  for (const double noise : {1e-7, 1e-5, 1e-2}) {
+    Index fine_products = 0;
+    const SymmetricOperator a{600, [&](ConstSpan x, Span y) {
+                                exact.multiply(x, y);
+                                ++fine_products;
+                              }};
+    const Vector factors = Random(2, Purpose::test).normals(600);
+    const SymmetricOperator rough{600, [&](ConstSpan x, Span y) {
+                                    exact.multiply(x, y);
+                                    for (int i = 0; i < 600; ++i) y[i] += noise * factors[i] * x[i];
+                                  }};
+    const Spectrum ends = refined_spectrum(
+        a, rough, {.largest = 6, .smallest = 3, .products = 2000, .vectors = true});
+    BOOST_TEST((fine_products < 60) == (noise < 1e-2), noise << ": " << fine_products);
+    BOOST_TEST(values_of(ends.largest) == Vector(values.rbegin(), values.rbegin() + 6),
+               tt::tolerance(1e-8) << tt::per_element());
+    BOOST_TEST(values_of(ends.smallest) == Vector(values.begin(), values.begin() + 3),
+               tt::tolerance(1e-8) << tt::per_element());
+    for (const Eigenvalue& pair : ends.smallest) {
+      Vector residual(600);
+      exact.multiply(pair.vector, residual);
+      add_scaled(residual, -pair.value, pair.vector);
+      BOOST_TEST(pair.converged);
       BOOST_TEST(std::abs(norm(residual) - pair.residual) < 1e-11 * ends.norm());
     }
   }
