@@ -59,9 +59,11 @@ void dense_strip(const Product<Real>& product, Index column, Index row = 0) {
 }
 
 /// Like dense_strip, but visits only those k at which one of the Rows has a nonzero.
-template <class Real, Index Vectors, Index Rows>
+/// Columns is 0 or their number, which then saves a multiplication on the way to each row of B.
+template <class Real, Index Vectors, Index Rows, Index Columns = 0>
 void sparse_strip(const Product<Real>& product, Index column, Index row = 0) {
-  const Product<Real> p = product;
+  Product<Real> p = product;
+  if (Columns != 0) p.columns = Columns;
   for (; row + Rows <= p.rows; row += Rows) {
     std::uint64_t left = 0;
     SHALLOW_UNROLLED for (Index i = 0; i < Rows; ++i) left |= p.nonzeros[row + i];
@@ -99,7 +101,11 @@ void in_strips(const Product<Real>& product, Index column = 0) {
 
 template <class Real>
 void multiply(const Product<Real>& product) {
-  if (product.nonzeros != nullptr) {
+  constexpr Index widest = sparse_cache_lines * per_cache_line<Real>;
+  if (product.nonzeros != nullptr && product.columns == widest) {
+    for (Index column = 0; column < widest; column += sparse_cache_lines * lanes<Real>)
+      sparse_strip<Real, sparse_cache_lines, 1, widest>(product, column);
+  } else if (product.nonzeros != nullptr) {
     in_strips<Real, true, sparse_cache_lines>(product);
   } else {
     in_strips<Real, false, vector_registers / 8>(product);

@@ -42,11 +42,14 @@ Tiling with_inputs(const Tiling& tiling, Index inputs, bool bias) {
   Architecture architecture = tiling.architecture;
   architecture.inputs = inputs;
   architecture.bias = bias;
+  NetworkSettings settings = tiling.settings;
+  // Each block's gradient has 2N rows to add, so blocks are long. Ranks can split the units.
+  settings.block = settings.block.value_or(1024);
   const Dataset& data = tiling.data;
   return {
       architecture,
       {.rows = data.rows, .classes = data.classes, .labels = data.labels, .targets = data.targets},
-      tiling.settings};
+      settings};
 }
 
 }  // namespace
