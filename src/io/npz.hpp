@@ -56,8 +56,10 @@ class NpzWriter {
   void add_text(const std::string& name, const std::string& text);
   /// Any array, from the bytes of its items.
   void add(const std::string& name, const ArrayHeader& header, const void* items);
+  /// Numbers in the order of the header, rounded to float32.
+  void add_rounded(const std::string& name, ArrayHeader header, ConstSpan numbers);
 
-  /// Likewise, but the items are not copied, and must last until the archive is written.
+  /// Like add(), but the items are not copied, and must last until the archive is written.
   void lend(const std::string& name, const ArrayHeader& header, const void* items);
 
   std::string bytes() const;

@@ -1,6 +1,7 @@
 #include <zip.h>
 
 #include <array>
+#include <bit>
 #include <boost/locale/encoding_utf.hpp>
 #include <stdexcept>
 #include <utility>
@@ -14,6 +15,17 @@ void NpzWriter::add(const std::string& name, const ArrayHeader& header, const vo
   lend(name, header, items);
   auto& [own, lent] = members_[name + ".npy"];
   own += std::exchange(lent, {});
+}
+
+void NpzWriter::add_rounded(const std::string& name, ArrayHeader header, ConstSpan numbers) {
+  header.item_size = sizeof(float);
+  std::string bytes = format_array_header(header);
+  bytes.reserve(bytes.size() + numbers.size() * sizeof(float));
+  for (const double number : numbers) {
+    const auto item = std::bit_cast<std::array<char, sizeof(float)>>(static_cast<float>(number));
+    bytes.append(item.data(), item.size());
+  }
+  members_[name + ".npy"] = {std::move(bytes), std::string_view()};
 }
 
 void NpzWriter::lend(const std::string& name, const ArrayHeader& header, const void* items) {

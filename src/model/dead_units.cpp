@@ -85,6 +85,7 @@ DeadParts find_dead_parts(const Architecture& architecture, const Weights& weigh
     const Index count = std::ssize(units);
     const Architecture linear{Model::neuron, architecture.inputs, count, count,
                               Activation::identity};
+    if (count == architecture.width) return predict(linear, weights, rows, threads);
     Weights some(Architecture{});  // A neuron's V and c are never read.
     some.W = rows_of(weights.W, units);
     some.b = rows_of(weights.b, units);

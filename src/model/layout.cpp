@@ -78,6 +78,20 @@ void Layout::unpack(const Real* packed, Span theta, Range slabs) const {
 }
 
 template <class Real>
+double Layout::squares(const Real* packed, double factor, ConstSpan theta) const {
+  double sum = 0;
+  for_each_row(blocks_, all_slabs(), [&](Index n, Index first, Index stride, Index from) {
+    double of_row = 0;
+    for (Index i = 0; i < n; ++i) {
+      const double x = packed[from + i] + factor * theta[first + i * stride];
+      of_row += x * x;
+    }
+    sum += of_row;
+  });
+  return sum;
+}
+
+template <class Real>
 void Layout::pack(const Weights& weights, Real* packed) const {
   Architecture all_trained = architecture_;
   all_trained.freeze_output = false;
@@ -100,6 +114,8 @@ void Layout::pack_output_layer(ConstSpan theta, Real* packed) const {
   }
 }
 
+template double Layout::squares(const float*, double, ConstSpan) const;
+template double Layout::squares(const double*, double, ConstSpan) const;
 template void Layout::pack_output_layer(ConstSpan, float*) const;
 template void Layout::pack_output_layer(ConstSpan, double*) const;
 template void Layout::pack(ConstSpan, float*, Range) const;

@@ -37,7 +37,10 @@ class Layout {
   void pack(ConstSpan theta, Real* packed, Range slabs) const;
   template <class Real>
   void unpack(const Real* packed, Span theta, Range slabs) const;
-  /// The same for V and c alone.
+  /// ‖packed + factor·θ‖², over what is trained.
+  template <class Real>
+  double squares(const Real* packed, double factor, ConstSpan theta) const;
+  /// Packs V and c alone.
   template <class Real>
   void pack_output_layer(ConstSpan theta, Real* packed) const;
   /// Every array, trained or not.

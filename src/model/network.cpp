@@ -85,10 +85,17 @@ class TiledNetwork final : public Network {
 
   Evaluation evaluate(ConstSpan theta, Span gradient) override {
     const Quantity quantity = gradient.empty() ? Quantity::value : Quantity::gradient;
+    return evaluation(sum_at(Job::probe(quantity, every_row, data().classes > 0), theta, gradient),
+                      theta);
+  }
+
+  Evaluation assess(ConstSpan theta) override {
     const Sum<Real> sum =
-        sum_at(Job::probe(quantity, every_row, data().classes > 0), theta, gradient);
-    return {loss(sum, theta), sum.totals.loss / data().rows, sum.totals.correct / data().rows,
-            sum.weight * sum.totals.loss};
+        sum_at(Job::probe(Quantity::gradient, every_row, data().classes > 0), theta, {});
+    Evaluation found = evaluation(sum, theta);
+    found.gradient_norm = std::sqrt(tiling_.layout.squares(sum.vector, weight_decay(), theta));
+    if (data().is_compressed()) sums_.release(Role::probe);  // The weights then outweigh the data.
+    return found;
   }
 
   double value(ConstSpan theta) override {
@@ -180,6 +187,11 @@ class TiledNetwork final : public Network {
   double loss(const Sum<Real>& sum, ConstSpan theta) const {
     const double decay = settings().weight_decay;
     return sum.weight * sum.totals.loss + (decay == 0 ? 0 : decay / 2 * dot(theta, theta));
+  }
+
+  Evaluation evaluation(const Sum<Real>& sum, ConstSpan theta) const {
+    return {loss(sum, theta), sum.totals.loss / data().rows, sum.totals.correct / data().rows,
+            sum.weight * sum.totals.loss};
   }
 
   Sum<Real> sum(const Job& job, ConstSpan point, ConstSpan direction) {

@@ -29,6 +29,7 @@ class RankSum {
 
   /// The packed vector of a role. A point starts as the network's weights.
   Real* vector(Role role);
+  void release(Role role) { vectors_[static_cast<std::size_t>(role)] = {}; }
   /// A new packed vector with the weights that are not trained.
   Buffer<Real> new_point() const;
   /// From θ's order, and back, on this rank's threads.

@@ -1,10 +1,10 @@
-
 #include <deque>
 
 #include "model/centre.hpp"
 #include "model/pass.hpp"
 #include "model/requirements.hpp"
 #include "model/sample_curvature.hpp"
+#include "model/used_inputs.hpp"
 #include "shallow/core/error.hpp"
 #include "shallow/kernels/vector.hpp"
 
@@ -90,6 +90,17 @@ void copy_inputs(const Inputs<double>& from, Index d, InputsAs form, Range sampl
   }
 }
 
+Matrix outputs_of(const Architecture& architecture, const Weights& weights, const Dataset& data,
+                  int threads) {
+  Matrix f(architecture.outputs, data.rows);
+  for_each_block(architecture, weights, data, Loss::l2, usable_threads(threads),
+                 [&](const Tiling& /*tiling*/, const OpenPass& open, Range samples) {
+                   const OutputLayer<double>& output = open.pass.output();
+                   copy_outputs(output.f(), output.stride(), samples, 1, f);
+                 });
+  return f;
+}
+
 }  // namespace
 
 Signals Network::signals(ConstSpan theta, Index first, Index count) const {
@@ -136,13 +147,11 @@ Signals signals_of(const Architecture& architecture, const Weights& weights, con
 
 Matrix predict(const Architecture& architecture, const Weights& weights, const Dataset& data,
                int threads) {
-  Matrix f(architecture.outputs, data.rows);
-  for_each_block(architecture, weights, data, Loss::l2, usable_threads(threads),
-                 [&](const Tiling& /*tiling*/, const OpenPass& open, Range samples) {
-                   const OutputLayer<double>& output = open.pass.output();
-                   copy_outputs(output.f(), output.stride(), samples, 1, f);
-                 });
-  return f;
+  if (!data.is_compressed() || data.rows == 0 || data.starts.back() >= data.columns / 2)
+    return outputs_of(architecture, weights, data, threads);
+  require_fit(architecture, weights, data);
+  const UsedInputs used(architecture, weights, data, Sampler(data.rows, {}).rows(every_row));
+  return outputs_of(used.architecture, used.weights, used.data, threads);
 }
 
 }  // namespace shallow

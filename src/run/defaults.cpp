@@ -6,6 +6,8 @@
 
 #include "core/range.hpp"
 #include "io/text.hpp"
+#include "model/sampler.hpp"
+#include "model/used_inputs.hpp"
 #include "shallow/analysis/spectrum.hpp"
 #include "shallow/kernels/vector.hpp"
 
@@ -38,15 +40,8 @@ constexpr Index trace_probes = 4;
 
 /// For the Gauss-Newton matrix G. Gradient steps are stable while lr·λ_max(G) < 2, and with batches
 /// of b rows and momentum μ, their noise is while lr·tr G/(b(1 - μ)) < 2. This adds the two.
-double effective_curvature(const Options& options, const Network& network, const Weights& weights) {
-  NetworkSettings sample = network.settings();
-  sample.batch = sampled_rows;
-  sample.sampling = Sampling::shuffle;
-  sample.seed = 0;
-  const auto probe = Network::create(network.architecture(), weights, network.data(), sample);
-  const SymmetricOperator g =
-      Batch(*probe, 0).curvature(Curvature::gauss_newton, weights.to_theta(network.architecture()));
-
+double curvature_with_noise(const Options& options, const Network& network,
+                            const SymmetricOperator& g) {
   Vector x = Random(0, Purpose::probe).normals(g.size);
   Vector product(g.size);
   for (Index k = 0; k < power_iterations; ++k) {
@@ -54,11 +49,29 @@ double effective_curvature(const Options& options, const Network& network, const
     g.multiply(x, product);
     std::swap(x, product);
   }
-  const double curvature = norm(x) + sample.weight_decay;
+  const double curvature = norm(x) + network.weight_decay();
   if (network.steps_per_epoch() == 1 || options.method().needs_fisher) return curvature;
   const double momentum = options.method_option("momentum", 0);
   const double averaged_rows = network.batch() * std::max(1 - momentum, 1e-3);
   return curvature + estimate_trace(g, trace_probes).value / averaged_rows;
+}
+
+double effective_curvature(const Options& options, const Network& network, const Weights& weights) {
+  NetworkSettings sample = network.settings();
+  sample.batch = sampled_rows;
+  sample.sampling = Sampling::shuffle;
+  sample.seed = 0;
+  const auto on_first_batch = [&](const Architecture& architecture, const Weights& at,
+                                  const Dataset& data) {
+    const auto probe = Network::create(architecture, at, data, sample);
+    return curvature_with_noise(
+        options, network,
+        Batch(*probe, 0).curvature(Curvature::gauss_newton, at.to_theta(architecture)));
+  };
+  const Dataset& data = network.data();
+  if (!data.is_compressed()) return on_first_batch(network.architecture(), weights, data);
+  const UsedInputs used(network.architecture(), weights, data, Sampler(data.rows, sample).rows(0));
+  return on_first_batch(used.architecture, used.weights, used.data);
 }
 
 /// Small weights grow, and curvature with them, so it is measured at weights of the usual size.

@@ -43,15 +43,19 @@ const Vector& Logbook::add_row(Minimizer& minimizer, double seconds) {
   if (minimizer.progress().step == last_step()) restore(before_last_row_);
   const Vector& theta = minimizer.theta();
   std::optional<Standing> standing = minimizer.standing();
-  Vector gradient(standing ? 0 : theta.size());
   Evaluation train;
   Network* network = problem_.network();
   const bool has_penalty = network != nullptr && network->settings().weight_decay > 0;
-  if (!standing || has_classes_ || has_penalty) {
-    train = network != nullptr ? network->evaluate(theta, gradient)
-                               : Evaluation{problem_.objective().gradient(theta, gradient)};
+  if (standing) {
+    if (has_classes_ || has_penalty) train = network->evaluate(theta);
+  } else if (network != nullptr) {
+    train = network->assess(theta);
+    standing = {train.loss, train.gradient_norm};
+  } else {
+    Vector gradient(theta.size());
+    const double loss = problem_.objective().gradient(theta, gradient);
+    standing = {loss, norm(gradient)};
   }
-  if (!standing) standing = {train.loss, norm(gradient)};
 
   const Progress& progress = minimizer.progress();
   const auto after_a_step = [&](double value) { return progress.step == 0 ? NAN : value; };

@@ -32,7 +32,7 @@ class OptimumRun final : public Solver {
   State state() const override { return search_.state(); }
   void conclude(Stop& stop, nlohmann::ordered_json& summary) override;
   const Architecture& architecture() const override { return architecture_; }
-  Vector theta() const override { return search_.weights().to_theta(architecture_); }
+  ConstSpan theta() const override { return theta_ = search_.weights().to_theta(architecture_); }
   Weights weights(ConstSpan theta) const override;
 
  private:
@@ -40,6 +40,7 @@ class OptimumRun final : public Solver {
   OptimumSearch search_;
   Architecture architecture_ = search_.architecture();
   Vector row_;
+  mutable Vector theta_;
 };
 
 /// Draws the convergence.svg of such a run, with both bounds. Returns as draw() does.

@@ -39,7 +39,8 @@ class Driver {
     recent_.clear();
     recorder_.row(solver_.measure(seconds_));
     std::string summary = summarize(*stop);
-    return {*stop, solver_.step(), solver_.theta(), std::move(summary), state()};
+    State last = state();
+    return {*stop, solver_.step(), solver_.theta(), std::move(summary), std::move(last)};
   }
 
  private:

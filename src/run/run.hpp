@@ -23,7 +23,7 @@ Index checkpoint_step(const State& state);
 struct RunResult {
   Stop stop;
   Index steps;
-  Vector theta;
+  ConstSpan theta;      ///< The solver holds it.
   std::string summary;  ///< The content of summary.json.
   State state;          ///< From which a longer budget, or the interrupted run, goes on.
 };

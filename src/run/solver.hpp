@@ -40,7 +40,8 @@ class Solver {
   virtual void conclude(Stop& stop, nlohmann::ordered_json& summary) = 0;
 
   virtual const Architecture& architecture() const = 0;
-  virtual Vector theta() const = 0;
+  /// Valid until the next call of any member.
+  virtual ConstSpan theta() const = 0;
   virtual Weights weights(ConstSpan theta) const = 0;
   /// Null unless it starts from given weights.
   virtual const Weights* given_start() const { return nullptr; }

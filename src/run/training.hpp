@@ -28,7 +28,7 @@ class Training final : public Solver {
   State state() const override;
   void conclude(Stop& stop, nlohmann::ordered_json& summary) override;
   const Architecture& architecture() const override { return problem_.architecture(); }
-  Vector theta() const override { return minimizer_->theta(); }
+  ConstSpan theta() const override { return minimizer_->theta(); }
   Weights weights(ConstSpan theta) const override { return problem_.weights(theta); }
   const Weights* given_start() const override {
     return options_.initialization() ? nullptr : &problem_.start();

@@ -70,9 +70,7 @@ void add_arrays(NpzWriter& archive, const Options& options, const Architecture& 
     if (options.network.precision == Precision::float64) {
       archive.add(name + suffix, header, array.values.data());
     } else {
-      header.item_size = sizeof(float);
-      archive.add(name + suffix, header,
-                  std::vector<float>(array.values.begin(), array.values.end()).data());
+      archive.add_rounded(name + suffix, header, array.values);
     }
   }
 }

@@ -66,7 +66,7 @@ void train_stored(Training& training, StoredRun& run, const Keep& keep) {
   RunResult result = drive(training, recorder, resumed.empty() ? nullptr : &resumed);
   if (result.stop.status == Status::interrupted) return;
   run.checkpoint.clear();
-  run.weights[result.steps] = std::move(result.theta);
+  run.weights[result.steps].assign(result.theta.begin(), result.theta.end());
   run.summary = std::move(result.summary);
 }
 

@@ -39,10 +39,22 @@ BOOST_AUTO_TEST_CASE(compressed_rows_give_the_tables_gradient_curvature_and_outp
       network->hessian(problem.theta).multiply(gradient, product);
       return std::array{
           gradient, product, network->signals(problem.theta, 5, 9).x.values,
-          predict(problem.architecture, problem.weights, problem.data.slice(3, 290)).values};
+          predict(problem.architecture, problem.weights, problem.data.slice(3, 290)).values,
+          predict(problem.architecture, problem.weights, problem.data.slice(3, 9)).values};
     };
-    for (std::size_t k = 0; k < 4; ++k)
+    for (std::size_t k = 0; k < 5; ++k)
       BOOST_TEST(relative_error(results(compressed)[k], results(table)[k]) < 1e-14);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(an_assessment_has_the_norm_of_the_gradient) {
+  const auto [table, compressed] = twins({.weight_decay = 0.01});
+  for (const RandomProblem& problem : {table, compressed}) {
+    const auto network = problem.network();
+    const Evaluation assessed = network->assess(problem.theta);
+    Vector gradient(network->size());
+    BOOST_TEST(assessed.loss == network->evaluate(problem.theta, gradient).loss);
+    BOOST_CHECK_CLOSE_FRACTION(assessed.gradient_norm, norm(gradient), 1e-14);
   }
 }
 

@@ -39,10 +39,11 @@ struct Processors {
 
 /// The whole objective at one θ.
 struct Evaluation {
-  double loss = 0;       ///< h, with the penalty.
-  double mean_loss = 0;  ///< For each sample, without it.
-  double accuracy = 0;   ///< With classes, from 0 to 1.
-  double data_loss = 0;  ///< h without the penalty.
+  double loss = 0;           ///< h, with the penalty.
+  double mean_loss = 0;      ///< For each sample, without it.
+  double accuracy = 0;       ///< With classes, from 0 to 1.
+  double data_loss = 0;      ///< h without the penalty.
+  double gradient_norm = 0;  ///< From Network::assess().
 };
 
 /// Rank 0's seconds in the steps that other ranks took part in. `reduce` includes waiting for them.
@@ -96,6 +97,8 @@ class Network : public Objective {
   /// Over all rows, whichever batch is selected, and without touching any cache. Writes the
   /// gradient unless that span is empty.
   virtual Evaluation evaluate(ConstSpan theta, Span gradient = {}) = 0;
+  /// The same with the gradient's norm, and without the memory for a gradient.
+  virtual Evaluation assess(ConstSpan theta) = 0;
   /// At a copy of θ. The first product caches Wx + b, so a run of products at one θ is cheapest.
   SymmetricOperator curvature(Curvature kind, ConstSpan theta) override = 0;
   SymmetricOperator hessian(ConstSpan theta) final { return curvature(Curvature::hessian, theta); }
