@@ -79,7 +79,8 @@ def gaussian(rows: int, inputs: int, width: int, classes: int, batch: int) -> Wo
 def text() -> Workload:
     options = (
         f"--data data.npz --width {sparse.WIDTH} --no-bias --batch {sparse.BATCH} --epochs 1 "
-        "--optimizer sgd --lr 0.1 --sampling ordered --loss cross-entropy --precision float32"
+        "--optimizer sgd --lr 0.1 --sampling ordered --loss cross-entropy --precision float32 "
+        "--scale none"
     )
     return Workload("torch", "train", options, sparse.epoch, {"data.npz": sparse.text})
 

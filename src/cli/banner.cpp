@@ -54,6 +54,8 @@ std::string scaling_of(const Data& data) {
   std::string inputs = changes(data.encoding.inputs) ? "divided by 255" : "as given";
   if (data.scale == Scale::standardize) inputs = "standardised";
   if (data.scale == Scale::mixed) inputs = "standardised, apart from columns of 0 and 1";
+  if (data.scale == Scale::nonzeros)
+    inputs = fmt::format("times {}, so that nonzeros are about 1", data.encoding.inputs.factor[0]);
   if (data.scale == Scale::unit_norm) inputs = "divided by their row's length";
   const bool standard_targets = data.scale == Scale::standardize || data.scale == Scale::mixed ||
                                 changes(data.encoding.targets);

@@ -260,7 +260,9 @@ Data load_data(const DataOptions& options, const Allocate& allocate) {
   if (selects) select_rows(data, options, allocate);
   fill_missing_inputs(data, options);
   data.scale = options.scale;
-  if (data.scale == Scale::automatic) data.scale = settled ? *settled : suitable_scale(data.train);
+  if (data.scale == Scale::automatic && !settled) data.scale = suitable_scale(data.train);
+  if (data.scale == Scale::automatic)
+    data.scale = data.train.is_compressed() ? scale_of_lists(data.train) : *settled;
   apply_scaling(data, images);
   for (Dataset* set : {&data.train, &data.test}) choose_store(*set, allocate);
   // The components are the same on other processors only to rounding, so the hash goes without

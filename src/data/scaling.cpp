@@ -138,8 +138,27 @@ Scaling times(double factor, Index columns) {
   return {Vector(columns, 0), Vector(columns, factor)};
 }
 
+/// The power of 2 that is nearest to one over the root mean square of the nonzeros.
+double nonzeros_factor(const Dataset& set) {
+  double squares = 0;
+  double count = 0;
+  const auto add = [&](double x) {
+    squares += x * x;
+    count += x != 0 ? 1 : 0;
+  };
+  if (set.is_compressed()) {
+    for (Index i = 0; i < set.rows; ++i) {
+      for (const Nonzero& entry : set.nonzeros(i)) add(entry.value);
+    }
+  } else {
+    for_each_full_row(set, [&](const auto* row) { std::for_each_n(row, set.columns, add); });
+  }
+  return std::isnormal(squares) ? std::exp2(std::round(std::log2(count / squares) / 2)) : 1;
+}
+
 Scaling input_scaling(const Dataset& train, Scale scale, bool images,
                       std::vector<std::string>& notes) {
+  if (scale == Scale::nonzeros) return times(nonzeros_factor(train), train.columns);
   if (scale == Scale::standardize || scale == Scale::mixed) {
     return measure_inputs(train, [&](const auto& columns) {
       // An input that was constant has taught its weights nothing, so it stays 0 in new rows too.
@@ -185,6 +204,11 @@ Scale suitable_scale(const Dataset& train) {
                              target_columns(train).has_jitter();
     return spares_some ? Scale::mixed : Scale::standardize;
   });
+}
+
+/// Beside rows of length 1, as text has them, the hidden biases take over and kill their units.
+Scale scale_of_lists(const Dataset& train) {
+  return nonzeros_factor(train) == 1 ? Scale::none : Scale::nonzeros;
 }
 
 void apply_scaling(Data& data, bool images) {

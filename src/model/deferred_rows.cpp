@@ -40,6 +40,17 @@ inline void DeferredRows<Real>::apply(const Map& map, Index count, Real* theta, 
   }
 }
 
+template <class Real>
+inline void DeferredRows<Real>::fetch_ahead(const Slab& slab, const Age* ages,
+                                            Index feature) const {
+  __builtin_prefetch(ages + feature);
+  const Index first = row_offset(slab, feature);
+  for (Index h = first; h < first + slab.width; h += per_cache_line<Real>) {
+    __builtin_prefetch(weights_ + h);
+    if (buffer_ != nullptr) __builtin_prefetch(buffer_ + h);
+  }
+}
+
 /// The rule shows its coefficients on θ = 1, on v = 1 and on a gradient of 1.
 template <class Real>
 void DeferredRows<Real>::begin(const RuleStep& rule) {
@@ -58,11 +69,7 @@ void DeferredRows<Real>::catch_up(Index slab_number, const ListedRows<Real>& x) 
   Age* ages = &ages_[slab_number * tiling_.features];
   vectorized([&, age = now()] {
     for (Index k = x.starts[0]; k < x.starts[x.rows]; ++k) {
-      const Index later = row_offset(slab, x.columns[k + rows_fetched_ahead]);
-      for (Index h = later; h < later + slab.width; h += per_cache_line<Real>) {
-        __builtin_prefetch(weights_ + h);
-        if (buffer_ != nullptr) __builtin_prefetch(buffer_ + h);
-      }
+      fetch_ahead(slab, ages, x.columns[k + rows_fetched_ahead]);
       const Index feature = x.columns[k];
       if (ages[feature] == age) continue;
       const Index at = row_offset(slab, feature);
@@ -83,6 +90,7 @@ void DeferredRows<Real>::step(Index slab_number, const ListedRows<Real>& x, cons
   vectorized([&, age = now(), moves = unused_ != Map{}] {
     for (Index i = 0; i < x.rows; ++i, u += slab.width) {
       for (Index k = x.starts[i]; k < x.starts[i + 1]; ++k) {
+        fetch_ahead(slab, ages, x.columns[k + rows_fetched_ahead]);
         const Index at = row_offset(slab, x.columns[k]);
         Real* v = buffer_ != nullptr ? buffer_ + at : nullptr;
         if (moves && std::exchange(ages[x.columns[k]], age + 1) == age)

@@ -46,6 +46,7 @@ class DeferredRows {
   using Age = std::uint16_t;
 
   static void apply(const Map& map, Index count, Real* theta, Real* v);
+  void fetch_ahead(const Slab& slab, const Age* ages, Index feature) const;
   Index row_offset(const Slab& slab, Index feature) const {
     return slab.offset + feature * slab.width;
   }

@@ -37,11 +37,12 @@ class ListedInputs final : public Inputs<Real> {
         by_sample_.columns[end] = static_cast<std::int32_t>(column);
         by_sample_.values[end++] = static_cast<Real>(x);
       };
-      if (is_scaled_ || !shifted_.empty()) {
+      if (!has_one_factor_ || !shifted_.empty()) {
         for_each_scaled_entry(data_, rows[i], shifted_,
                               [&](Index column, double x) { append(column, x * shrink); });
       } else {
-        for (const auto& [column, value] : data_.nonzeros(rows[i])) append(column, value * shrink);
+        for (const auto& [column, value] : data_.nonzeros(rows[i]))
+          append(column, value * factor_ * shrink);
       }
       if (tiling_.features > data_.columns) append(data_.columns, 1);
       by_sample_.starts[i + 1] = end;
@@ -115,7 +116,8 @@ class ListedInputs final : public Inputs<Real> {
   const Dataset& data_;
   const Kernels<Real>& kernels_ = kernels<Real>();
   const std::vector<Index>& shifted_ = tiling_.shifted;
-  bool is_scaled_ = std::ranges::count(data_.scaling.factor, 1) < data_.columns;
+  double factor_ = data_.scaling.factor.front();  // Looking up each column's would miss the cache.
+  bool has_one_factor_ = std::ranges::count(data_.scaling.factor, factor_) == data_.columns;
   Index longest_row_ = 0;
   Index samples_ = 0;
   Lists by_sample_, by_feature_;

@@ -35,9 +35,10 @@ const auto needs_output_layer =
     ONLY(o.model != Model::neuron && !o.is_population(), "models with an output layer");
 
 Codec<Scale> scale_name() {
-  Codec<Scale> codec =
-      choice<Scale>({"default", "standardize", "unit-norm", "none", "pixels", "mixed", "auto"});
-  codec.hint = "auto|standardize|mixed|pixels|unit-norm|none";  // Runs of format 1 store "default".
+  Codec<Scale> codec = choice<Scale>(
+      {"default", "standardize", "unit-norm", "none", "pixels", "mixed", "auto", "nonzeros"});
+  codec.hint =
+      "auto|standardize|mixed|pixels|nonzeros|unit-norm|none";  // Runs of format 1 store "default".
   return codec;
 }
 

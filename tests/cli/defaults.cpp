@@ -1,5 +1,7 @@
 // A run with no option but its data and model learns, and its status says what happened.
+#include <fmt/ranges.h>
 #include <boost/test/unit_test.hpp>
+#include <set>
 
 #include "io/npz.hpp"
 #include "shallow/core/random.hpp"
@@ -45,6 +47,23 @@ BOOST_AUTO_TEST_CASE(the_default_rate_suits_a_wide_layer_and_small_starting_weig
   const auto wide = trained("--samples 50 --inputs 4 --width 20000 --steps 100");
   BOOST_TEST(wide["loss"] < trained("--samples 50 --inputs 4 --width 20000 --steps 0")["loss"]);
   BOOST_TEST(trained("--samples 50 --inputs 4 --no-bias --init-scale 1e-3")["loss"] < 0.01);
+}
+
+BOOST_AUTO_TEST_CASE(text_in_rows_of_length_one_is_learnt) {
+  Random random(0, Purpose::test);
+  const Vector meaning = random.normals(5000);
+  std::string rows;
+  for (int row = 0; row < 8000; ++row) {
+    std::set<int> words;  // By Zipf's law.
+    while (words.size() < 64) words.insert(static_cast<int>(10 * std::pow(500, random.uniform())));
+    double sum = 0;
+    for (const int word : words) sum += meaning[word];
+    rows += fmt::format("{} {}:0.125\n", sum > 0 ? 1 : -1, fmt::join(words, ":0.125 "));
+  }
+  const Scratch scratch;
+  const std::string text =
+      "--width 16 --steps 1000 --data " + scratch.write("text.svm", rows).string();
+  BOOST_TEST(trained(text)["loss"] < 0.01);
 }
 
 BOOST_AUTO_TEST_CASE(polyaks_step_aims_at_the_known_bound_and_cannot_leap) {

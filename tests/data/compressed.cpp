@@ -38,7 +38,7 @@ BOOST_AUTO_TEST_CASE(compressed_rows_have_the_scaling_and_the_former_hash_of_the
   arrays.add("X", x);
   arrays.add("y", Vector{0.5, 1.5, 2.25});
   arrays.save(scratch / "x.npz");
-  for (const Scale scale : {Scale::none, Scale::standardize, Scale::unit_norm}) {
+  for (const Scale scale : {Scale::none, Scale::standardize, Scale::unit_norm, Scale::nonzeros}) {
     const Data compressed = load_data({.source = lists, .scale = scale});
     const Data table = load_data({.source = scratch / "x.npz", .scale = scale});
     BOOST_TEST(compressed.train.is_compressed());
@@ -47,6 +47,15 @@ BOOST_AUTO_TEST_CASE(compressed_rows_have_the_scaling_and_the_former_hash_of_the
     BOOST_TEST(compressed.has_hash(table.hash));
     BOOST_TEST(!compressed.has_hash("0123456789abcdef"));
   }
+}
+
+BOOST_AUTO_TEST_CASE(wide_sparse_rows_get_nonzeros_of_about_one) {
+  const Scratch scratch;
+  const Data text = load_data({.source = scratch.write("a.svm", "1 2:0.1 600:0.15\n-1 9:-0.12\n")});
+  BOOST_TEST((text.scale == Scale::nonzeros));
+  BOOST_TEST(row_of(text.train, 1)[8] == -0.12 * 8);
+  const Data words = load_data({.source = scratch.write("b.svm", "1 2:1 600:1\n-1 9:1\n")});
+  BOOST_TEST((words.scale == Scale::none));
 }
 
 BOOST_AUTO_TEST_CASE(a_column_of_many_words_is_compressed_beside_its_numbers) {

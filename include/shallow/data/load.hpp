@@ -15,7 +15,8 @@ enum class Scale : std::uint8_t {
   none,
   pixels,     ///< Inputs over 255. Real targets are standardised unless they are moderate.
   mixed,      ///< As standardize, but inputs that are all 0 or 1 stay so.
-  automatic,  ///< None, pixels, standardize or mixed, from the training values.
+  automatic,  ///< One of the others, from the training values.
+  nonzeros,   ///< Inputs times the power of 2 that makes their nonzeros about 1.
 };
 enum class Task : std::uint8_t { classification, regression };
 /// What becomes of a row that lacks a number. One that lacks its target is left out either way.
