@@ -109,11 +109,15 @@ const Spectrum& Landscape::ends(Curvature kind) {
                             .smallest = settings_.top,
                             .products = budget(kind == Curvature::hessian ? 1 : 3),
                             .density_steps = budget(5)};
-    if (is_small()) return spectrum(dense(kind), request);
-    const bool ends_in_zeros = network_ && known_zeros(*network_, kind) >= settings_.top;
+    const bool ends_in_zeros =
+        !is_small() && network_ && known_zeros(*network_, kind) >= settings_.top;
     if (ends_in_zeros) request.smallest = 0;
-    Spectrum found = ends_of(kind, {"", 0, size(), 1}, request);
+    Spectrum found =
+        is_small() ? spectrum(dense(kind), request) : ends_of(kind, {"", 0, size(), 1}, request);
     if (ends_in_zeros) found.smallest.assign(settings_.top, {.converged = true});
+    for (Eigenvalue& pair : found.smallest) {  // A Fisher matrix goes below 0 only by rounding.
+      if (kind != Curvature::hessian && pair.value < 0) pair.value = 0;
+    }
     return found;
   });
 }

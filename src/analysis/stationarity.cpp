@@ -78,7 +78,8 @@ void measure_stationarity(Landscape& at, Findings& found) {
                         at.settings().radius, at.gradient_norm()));
   const bool goldstein = measure_goldstein(at, found);
   const bool near_approximate = measure_near_approximate(at, found);
-  if (!goldstein || !near_approximate) found.say("Finding no certificate proves nothing.");
+  if (near_approximate && !goldstein) found.say("The second implies the first, so both hold.");
+  if (!near_approximate) found.say("Finding no certificate proves nothing.");
 }
 
 Demand stationarity_demand(const Landscape& at) {

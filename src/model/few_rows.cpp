@@ -43,8 +43,8 @@ Tiling with_inputs(const Tiling& tiling, Index inputs, bool bias) {
   architecture.inputs = inputs;
   architecture.bias = bias;
   NetworkSettings settings = tiling.settings;
-  // Each block's gradient has 2N rows to add, so blocks are long. Ranks can split the units.
-  settings.block = settings.block.value_or(1024);
+  // Each block's gradient has 2N rows to add, so blocks are long if ranks can split the units.
+  if (!settings.block && tiling.layout.all_slabs().size() >= 16) settings.block = 1024;
   const Dataset& data = tiling.data;
   return {
       architecture,

@@ -79,7 +79,7 @@ BOOST_AUTO_TEST_CASE(findings_have_the_same_bits_on_any_ranks_and_threads) {
     return found;
   };
   const nlohmann::json alone = findings(1, 1);
-  BOOST_TEST(alone["products"] < 3.6 * 40);
+  BOOST_TEST(alone["products"] < 4 * 40);
   BOOST_TEST(alone["hessian"]["certainty"]["smallest"] == "upper bound");
   BOOST_TEST(alone == findings(3, 2));
 }

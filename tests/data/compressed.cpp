@@ -81,6 +81,7 @@ BOOST_AUTO_TEST_CASE(scipys_file_trains_once_it_has_targets) {
   CHECK_CONTAINS(refusal([&] { load_data({.source = scratch / "x.npz"}); }), "no targets");
   file.add("y", Vector{0.5, 1.5});
   file.save(scratch / "x.npz");
-  const Vector first = row_of(load_data({.source = scratch / "x.npz"}).train, 0);
+  const Vector first =
+      row_of(load_data({.source = scratch / "x.npz", .scale = Scale::none}).train, 0);
   BOOST_TEST((first[1] == 2 && first[699] == 1.5));
 }
