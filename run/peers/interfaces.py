@@ -84,16 +84,12 @@ def run(*words: str | Path) -> None:
 
 
 def seconds(work: Callable[[], object] | None) -> str:
-    """The least of two tries."""
     if work is None:
         return "-"
-    tries = []
-    for _ in range(2):
-        shutil.rmtree("out", ignore_errors=True)
-        begin = time.perf_counter()
-        work()
-        tries.append(time.perf_counter() - begin)
-    return f"{min(tries):.3f}"
+    shutil.rmtree("out", ignore_errors=True)
+    begin = time.perf_counter()
+    work()  # Once, since a process remembers its proofs.
+    return f"{time.perf_counter() - begin:.3f}"
 
 
 def in_python(feature: Feature) -> Callable[[], object] | None:

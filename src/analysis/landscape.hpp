@@ -11,6 +11,7 @@
 namespace shallow {
 
 class OptimumSearch;
+class SearchHost;
 struct ProvenOptimum;
 
 /// The least value of h, as far as anyone knows it.
@@ -35,7 +36,8 @@ struct AnalysisSettings {
 
   double gap = 1e-4;  ///< A loss this near the proven bound, as a share of it, counts as optimal.
   std::optional<Index> nodes;
-  int threads = 1;                                      ///< For that proof.
+  int threads = 1;             ///< For that proof.
+  SearchHost* host = nullptr;  ///< If set, its ranks and threads make the proof.
   std::function<void(const OptimumSearch&)> on_search;  ///< Between its steps, in place of on_pass.
 
   void watch(const OptimumSearch& search) const {

@@ -94,7 +94,8 @@ std::shared_ptr<const ProvenOptimum> AnalysisSettings::optimum_of(const Network&
   OptimumSettings chosen = yardstick_settings;
   chosen.gap = std::min(chosen.gap, gap / 10);
   chosen.nodes = nodes;
-  return proven_optimum(network, chosen, threads, [&](const OptimumSearch& search) {
+  SearchHost alone(network, {threads});
+  return proven_optimum(host != nullptr ? *host : alone, chosen, [&](const OptimumSearch& search) {
     watch(search);
     return true;
   });

@@ -6,6 +6,7 @@
 #include "cli/console.hpp"
 #include "cli/report.hpp"
 #include "io/text.hpp"
+#include "optimum/proven.hpp"
 #include "options/field.hpp"
 #include "run/analysis.hpp"
 #include "run/analysis_folder.hpp"
@@ -129,6 +130,9 @@ ExitCode analyze_run(const Arguments& arguments, Ranks& ranks) {
     problem.emplace(options, data, Processors{ranks.threads(), &ranks},
                     ranks.is_root() ? job.snapshots.front().weights : "");
   });
+  std::optional<SearchHost> host;
+  if (const Network* network = problem.value().network())
+    job.request.settings.host = &host.emplace(*network, Processors{ranks.threads(), &ranks});
   ranks.lead([&] {
     for (const Snapshot& snapshot : job.snapshots) analyze_snapshot(job, problem.value(), snapshot);
   });

@@ -42,15 +42,31 @@ Remembered& remembered(const std::string& key) {
 
 }  // namespace
 
+SearchHost::SearchHost(const Network& network, const Processors& processors)
+    : network_(network),
+      processors_(processors),
+      service_(processors.ranks, std::bind_front(&SearchHost::join, this)) {}
+
+void SearchHost::join(const OptimumSettings& settings) {
+  search_.emplace(network_.architecture(), network_.data(), network_.settings(), settings,
+                  processors_);
+}
+
+OptimumSearch& SearchHost::begin(const OptimumSettings& settings) {
+  join(settings);
+  service_.call(settings, processors_.ranks ? processors_.ranks->size() : 1);
+  return search_.value();
+}
+
 std::shared_ptr<const ProvenOptimum> proven_optimum(
-    const Network& network, const OptimumSettings& settings, int threads,
+    SearchHost& host, const OptimumSettings& settings,
     const std::function<bool(const OptimumSearch&)>& watch) {
+  const Network& network = host.network();
   require_provable(network.architecture(), network.settings());
   Remembered& known = remembered(problem_key(network, settings));
   const std::lock_guard lock(known.searching);
   if (known.result) return known.result;
-  OptimumSearch search(network.architecture(), network.data(), network.settings(), settings,
-                       {threads});
+  OptimumSearch& search = host.begin(settings);
   bool is_over = false;
   while (!is_over && watch(search)) is_over = search.advance().has_value();
   auto result =

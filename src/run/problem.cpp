@@ -180,7 +180,8 @@ Infimum Problem::infimum() const {
   const bool leads = processors_.ranks == nullptr || processors_.ranks->is_root();
   if (infimum_.source != Infimum::Source::proven || !leads) return infimum_;
   const auto goes_on = [](const OptimumSearch&) { return !is_interrupted(); };
-  const auto optimum = proven_optimum(*network(), yardstick_settings, processors_.threads, goes_on);
+  SearchHost host(*network(), {processors_.threads});
+  const auto optimum = proven_optimum(host, yardstick_settings, goes_on);
   return {optimum->bracket.lower_bound, Infimum::Source::proven};
 }
 

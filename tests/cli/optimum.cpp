@@ -122,6 +122,11 @@ BOOST_AUTO_TEST_CASE(optimality_has_a_verdict_for_each_case) {
                  found["least_found"].get<double>(),
              boost::test_tools::tolerance(1e-12));
   BOOST_TEST(narrow["pl"]["h_inf"] == found["lower_bound"]);
+  std::filesystem::remove_all(scratch / "narrow/analysis");
+  const std::string again = "analyze --measure optimality " + (scratch / "narrow").string();
+  BOOST_REQUIRE(trainer(again, 3, 2).code == 0);
+  BOOST_TEST(nlohmann::json::parse(
+                 read_file(scratch / "narrow/analysis/analysis.json"))["optimality"] == found);
 
   const auto polyak =
       run_into(scratch / "polyak", problem + "--optimizer polyak --h-inf proven --steps 50");

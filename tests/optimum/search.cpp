@@ -204,7 +204,9 @@ BOOST_AUTO_TEST_CASE(a_problem_is_searched_once_whatever_the_width) {
       searches += search.steps() == 0 ? 1 : 0;
       return true;
     };
-    return proven_optimum(*sample.network(), {}, 1, count)->bracket.lower_bound;
+    const auto network = sample.network();
+    SearchHost host(*network, {});
+    return proven_optimum(host, {}, count)->bracket.lower_bound;
   };
   const double first = bound(3, 0.02);
   BOOST_TEST(bound(9, 0.02) == first);
