@@ -21,6 +21,8 @@ constexpr double stretch_seconds = 0.25;
 
 /// Work shorter than this ends soon enough after a signal, and needs no rescue.
 constexpr double rescued_seconds = 0.01;
+/// More would take longer to write than a launcher waits, so a copy for the rescue is no use.
+constexpr Index most_rescued_parameters = Index{1} << 24;
 
 enum RunEntry : std::uint8_t { step_entry, seconds_entry };
 
@@ -95,7 +97,8 @@ class Driver {
     // row.
     const Stopwatch whole;
     std::optional<OnInterruption> rescue;
-    if (advance_seconds_ > rescued_seconds) {
+    if (advance_seconds_ > rescued_seconds &&
+        solver_.architecture().parameter_count() <= most_rescued_parameters) {
       rescue.emplace([this, &state = recent_state()] { recorder_.checkpoint(state); });
     }
     Stopwatch watch;
