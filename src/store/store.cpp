@@ -8,6 +8,7 @@
 #include <cmath>
 #include <cstring>
 #include <fstream>
+#include <limits>
 #include <nlohmann/json.hpp>
 
 #include "io/file.hpp"
@@ -20,9 +21,10 @@ namespace {
 static_assert(std::endian::native == std::endian::little, "records are little-endian");
 
 constexpr std::uint32_t record_magic = 0x4E555253;  // "SRUN"
-constexpr std::uint32_t record_version = 2;
+constexpr std::uint32_t record_version = 3;
 
-/// A record is this header and then `size` bytes of CBOR.
+/// A record is this header and then `size` bytes: CBOR, and after it the weights, so that a report
+/// need not read them. Up to version 2 they are within the CBOR.
 struct RecordHeader {
   std::uint32_t magic = record_magic;
   std::uint32_t version = record_version;
@@ -97,6 +99,40 @@ Vector unpacked(const nlohmann::json& value) {
   return numbers;
 }
 
+/// As the iterate of a float32 run is.
+bool fits_floats(const Vector& numbers) {
+  return std::ranges::all_of(numbers, [](double x) {
+    return std::abs(x) <= std::numeric_limits<float>::max() && static_cast<float>(x) == x;
+  });
+}
+
+template <class Number>
+void append_as(const Vector& numbers, std::string& bytes) {
+  const std::vector<Number> items(numbers.begin(), numbers.end());
+  bytes.append(reinterpret_cast<const char*>(items.data()), std::span(items).size_bytes());
+}
+
+template <class Number>
+Vector take_last(std::size_t count, std::string_view& bytes) {
+  std::vector<Number> items(count);
+  const std::size_t start = bytes.size() - count * sizeof(Number);
+  bytes.copy(reinterpret_cast<char*>(items.data()), count * sizeof(Number), start);
+  bytes = bytes.substr(0, start);
+  return {items.begin(), items.end()};
+}
+
+StoredRun without_weights(const Stamp& stamp, nlohmann::json& body) {
+  StoredRun run{.stamp = stamp, .log = unpacked(body["log"])};
+  body["options"].get_to(run.options);
+  body["columns"].get_to(run.columns);
+  body["summary"].get_to(run.summary);
+  body["analyses"].get_to(run.analyses);
+  for (const auto& [name, values] : body["checkpoint"].items()) {
+    run.checkpoint[name] = unpacked(values);
+  }
+  return run;
+}
+
 }  // namespace
 
 std::uint64_t hash_text(std::string_view text) { return XXH3_64bits(text.data(), text.size()); }
@@ -121,12 +157,15 @@ std::string encode(const StoredRun& run) {
   body["log"] = packed(run.log);
   body["summary"] = run.summary;
   body["analyses"] = run.analyses;
+  auto& tail = body["tail"];
   for (const auto& [step, theta] : run.weights)
-    body["weights"][std::to_string(step)] = packed(theta);
+    tail.push_back({{"step", step}, {"count", theta.size()}, {"float32", fits_floats(theta)}});
   for (const auto& [name, values] : run.checkpoint) body["checkpoint"][name] = packed(values);
 
   std::string record(sizeof(RecordHeader), '\0');
   nlohmann::json::to_cbor(body, record);
+  for (const auto& part : tail)
+    (part["float32"] ? append_as<float> : append_as<double>)(run.weights.at(part["step"]), record);
   seal(record, {.size = record.size() - sizeof(RecordHeader),
                 .ended = !run.summary.empty(),
                 .stamp = run.stamp});
@@ -135,17 +174,14 @@ std::string encode(const StoredRun& run) {
 
 std::optional<StoredRun> decode(std::string_view record) {
   if (!is_intact(record)) return {};
-  auto body = nlohmann::json::from_cbor(record.substr(sizeof(RecordHeader)));
-  StoredRun run{.stamp = stamp_of(record), .log = unpacked(body["log"])};
-  body["options"].get_to(run.options);
-  body["columns"].get_to(run.columns);
-  body["summary"].get_to(run.summary);
-  body["analyses"].get_to(run.analyses);
+  auto body = nlohmann::json::from_cbor(record.substr(sizeof(RecordHeader)), /*strict=*/false);
+  StoredRun run = without_weights(stamp_of(record), body);
   for (const auto& [step, theta] : body["weights"].items()) {
     run.weights[std::stol(step)] = unpacked(theta);
   }
-  for (const auto& [name, values] : body["checkpoint"].items()) {
-    run.checkpoint[name] = unpacked(values);
+  for (auto part = body["tail"].rbegin(); part != body["tail"].rend(); ++part) {
+    run.weights[part->at("step")] =
+        (part->at("float32") ? take_last<float> : take_last<double>)(part->at("count"), record);
   }
   return run;
 }
@@ -221,6 +257,15 @@ StoredRun Store::load(const Entry& entry) const {
   auto run = decode(record(entry));
   if (!run) throw std::runtime_error(files_[entry.file].string() + " changed while it was read");
   return std::move(*run);
+}
+
+StoredRun Store::load_without_weights(const Entry& entry) const try {
+  std::ifstream stream(files_[entry.file], std::ios::binary);
+  stream.seekg(static_cast<std::streamoff>(entry.offset + sizeof(RecordHeader)));
+  auto body = nlohmann::json::from_cbor(stream, /*strict=*/false);
+  return without_weights(entry.stamp, body);
+} catch (const nlohmann::json::exception&) {
+  throw std::runtime_error(files_[entry.file].string() + " changed while it was read");
 }
 
 StoreWriter::StoreWriter(const std::filesystem::path& study, const std::string& name) {

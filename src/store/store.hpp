@@ -70,6 +70,7 @@ class Store {
   bool has_id(std::uint64_t id) const { return entries_.contains(id); }
   std::string record(const Entry& entry) const;
   StoredRun load(const Entry& entry) const;
+  StoredRun load_without_weights(const Entry& entry) const;
   /// The wall-clock time that all writers took.
   double seconds() const { return seconds_; }
   /// A sentence for each file that has lost a record.

@@ -17,7 +17,7 @@ StoredRun run_with_id(std::uint64_t id) {
           .options = {{"lr", "0.1"}},
           .columns = {"step", "loss"},
           .log = {0, 1, 1, INFINITY},
-          .weights = {{1, {0.1, -0.0}}},
+          .weights = {{0, {0.5, -0.0, 3}}, {1, {0.1, -0.0}}},
           .summary = "{}",
           .checkpoint = {{"velocity", {}}},
           .analyses = {{1, "{}"}}};
@@ -49,9 +49,24 @@ BOOST_AUTO_TEST_CASE(a_run_comes_back_as_it_was_stored) {
   const Store store(study.folder());
   const StoredRun run = store.load(*store.find({2, 7, 0}));
   BOOST_TEST(run.log == run_with_id(2).log);
+  BOOST_TEST((run.weights == run_with_id(2).weights));
   BOOST_TEST(encode(run) == encode(run_with_id(2)));
+  StoredRun light = store.load_without_weights(*store.find({2, 7, 0}));
+  BOOST_TEST(light.weights.empty());
+  light.weights = run.weights;
+  BOOST_TEST(encode(light) == encode(run));
   BOOST_TEST(store.find({2, 8, 0}) == nullptr);
   BOOST_TEST(store.find({2, 7, 5})->stamp.analysis == 0);
+}
+
+BOOST_AUTO_TEST_CASE(weights_take_half_the_room_if_that_loses_nothing) {
+  StoredRun run{.weights = {{5, Vector(1000, 0.1F)}}};
+  const std::size_t narrow = encode(run).size();
+  for (const double odd : {0.1, 1e300, 1e-300}) {
+    run.weights[5].back() = odd;
+    BOOST_TEST(encode(run).size() == narrow + 4000);
+    BOOST_TEST((decode(encode(run)).value().weights == run.weights));
+  }
 }
 
 BOOST_AUTO_TEST_CASE(writers_add_up_and_never_share_a_file) {
