@@ -38,6 +38,8 @@ class Deriver {
     for (std::string other : formula.names()) {
       std::ranges::replace(other, '_', '-');
       const auto number = parse_number(value_of(other));
+      used[name].merge(Settings(used[other]));
+      if (variables_.contains(other) && number) used[name][other] = settings_.at(other);
       if (!number) {
         throw InputError(fmt::format("the formula of {} needs {}, which is no number in this run",
                                      in_quotes(name), in_quotes(other)));
@@ -50,14 +52,13 @@ class Deriver {
         value == std::round(value) ? fmt::format("{:.0f}", value) : fmt::format("{:.12g}", value);
   }
 
-  Settings used;
+  VariablesByOption used;
 
  private:
   std::string value_of(const std::string& name) {
     const auto given = settings_.find(name);
     if (given == settings_.end()) return variables_.contains(name) ? "" : default_of(name);
     derive(*given);
-    if (variables_.contains(name)) used.insert(*given);
     return given->second;
   }
 
@@ -77,7 +78,7 @@ class Deriver {
 
 }  // namespace
 
-Settings derive_options(Settings& settings, const std::set<std::string>& variables) {
+VariablesByOption derive_options(Settings& settings, const std::set<std::string>& variables) {
   Deriver deriver(settings, variables);
   for (auto& setting : settings) {
     if (!variables.contains(setting.first)) deriver.derive(setting);

@@ -8,8 +8,10 @@
 
 namespace shallow {
 
+using VariablesByOption = std::map<std::string, Settings>;
+
 /// Puts each formula's value in its place, and takes the study's `variables` out of `settings`.
-/// Returns those of them that a formula uses.
-Settings derive_options(Settings& settings, const std::set<std::string>& variables);
+/// Returns those of them that each formula rests on.
+VariablesByOption derive_options(Settings& settings, const std::set<std::string>& variables);
 
 }  // namespace shallow

@@ -62,7 +62,7 @@ class Planner {
   std::set<std::string> add_method(const std::string& name, const Grid& grid) {
     const std::size_t method = std::ranges::find(plan_.methods, name) - plan_.methods.begin();
     if (method == plan_.methods.size()) plan_.methods.push_back(name);
-    ids_.resize(plan_.methods.size());
+    places_.resize(plan_.methods.size());
     for (const GridAxis& axis : grid) {
       auto& names = axis.values.size() > 1 ? swept_ : fixed_;
       names.insert(names.end(), axis.options.begin(), axis.options.end());
@@ -74,15 +74,16 @@ class Planner {
     const auto count = static_cast<std::size_t>(combinations(grid));
     for (std::size_t number = 0; number < count; ++number) {
       Settings given = combination(grid, number);
-      const Settings variables = derive_options(given, variables_);
-      for (const auto& variable : variables) applied.insert(variable.first);
+      VariablesByOption used = derive_options(given, variables_);
       const std::string seed = spelled_seed(given.try_emplace("seed", "0").first->second);
       given.erase("seed");
       const auto [entry, is_new] = known.try_emplace(pack(given));
       if (is_new) entry->second = add_configuration(given, applied);
       const auto& [configuration, identity] = entry->second;
       const std::uint64_t id = run_id(identity, seed);
-      if (ids_[method].insert(id).second)
+      const Settings variables = variables_that_count(std::move(used), configuration);
+      for (const auto& variable : variables) applied.insert(variable.first);
+      if (places_[method].insert(id ^ hash_text(pack(variables))).second)
         plan_.runs.push_back({id, method, configuration, seed, pack(variables)});
       if (!variables_.empty()) note_differences(unpack(plan_.runs.front().variables), variables);
       if (seed != plan_.runs.front().seed) differing_.insert("seed");
@@ -117,6 +118,15 @@ class Planner {
     return {plan_.configurations.size() - 1, configuration_identity(std::move(settings))};
   }
 
+  /// Not those of an option that does not apply.
+  Settings variables_that_count(VariablesByOption used, std::size_t configuration) const {
+    if (variables_.empty()) return {};
+    Settings variables = used["seed"];
+    for (const auto& setting : unpack(plan_.configurations[configuration]))
+      variables.merge(used[setting.first]);
+    return variables;
+  }
+
   void note_differences(const Settings& a, const Settings& b) {
     Settings differences;
     std::ranges::set_symmetric_difference(a, b, std::inserter(differences, differences.end()));
@@ -125,8 +135,8 @@ class Planner {
 
   std::set<std::string> variables_;
   StudyPlan plan_;
-  std::vector<std::unordered_set<std::uint64_t>> ids_;  ///< By method.
-  std::vector<std::string> swept_;                      ///< The options that the user named.
+  std::vector<std::unordered_set<std::uint64_t>> places_;  ///< By method: ids with variables.
+  std::vector<std::string> swept_;                         ///< The options that the user named.
   std::vector<std::string> fixed_;
   Settings first_;
   std::set<std::string> differing_;

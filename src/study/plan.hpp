@@ -22,7 +22,7 @@ struct StudyPlan {
   /// All options of a run but its seed, spelled one way and packed.
   std::vector<std::string> configurations;
   std::vector<std::uint64_t> data_keys;  ///< Equal for configurations with the same data.
-  /// Equal runs of one method are merged. Methods may share a run, which is then made once.
+  /// A run is listed once for each method and each set of variables that lead to it, but made once.
   std::vector<Run> runs;
   std::vector<std::string> varying;  ///< Of the options that the user named, axes first.
   std::set<std::string> applied;     ///< Those that apply to some run.

@@ -42,9 +42,10 @@ std::vector<Item> items_of(const Presentation& presentation) {
 /// Calls visit(options) for the planned runs, with their method and variables, until it is true.
 template <class Visit>
 bool any_run(const StudyPlan& plan, bool every_seed, const Visit& visit) {
-  std::set<std::pair<std::size_t, std::size_t>> seen;
+  std::set<std::tuple<std::size_t, std::size_t, std::string_view>> seen;
   return std::ranges::any_of(plan.runs, [&](const StudyPlan::Run& run) {
-    if (!every_seed && !seen.emplace(run.method, run.configuration).second) return false;
+    if (!every_seed && !seen.emplace(run.method, run.configuration, run.variables).second)
+      return false;
     Settings options = plan.settings(run);
     options.merge(unpack(run.variables));
     options.insert({{"method", plan.methods[run.method]}, {"id", id_text(run.id)}});

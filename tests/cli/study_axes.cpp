@@ -20,6 +20,19 @@ BOOST_AUTO_TEST_CASE(variables_and_the_number_of_parameters_are_axes) {
   BOOST_TEST(rates.numbers("y") == (Vector{0.25, 0.5, 0.0625, 0.125}));
 }
 
+BOOST_AUTO_TEST_CASE(a_run_has_all_variables_that_lead_to_it_and_no_others) {
+  write(R"(
+    variables = ["a", "b", "product"]
+    base = { samples = 9, width = 2, steps = 1, product = "= a * b", lr = "= product / 100" }
+    grid = { a = [1, 2], b = [1, 2] }
+    method = [{ optimizer = "sgd" }, { optimizer = "lbfgs" }])");
+  CHECK_CONTAINS(succeed(), "4 runs, of which 4 are to do");
+  using Cells = std::vector<std::string>;
+  BOOST_TEST(column("a") == (Cells{"1", "1", "2", "2", ""}));
+  BOOST_TEST(column("b") == (Cells{"1", "2", "1", "2", ""}));
+  BOOST_TEST(column("id").at(1) == column("id").at(2));
+}
+
 BOOST_AUTO_TEST_CASE(an_outside_log_is_drawn_beside_a_study) {
   write("base = { samples = 20, steps = 2 }");
   succeed();
