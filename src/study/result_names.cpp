@@ -20,17 +20,16 @@ Words all_joined(const std::vector<Words>& lists) {
   return names;
 }
 
-/// What each measure may write. A test holds this against real analyses.
+/// What each measure may write in a study. A test holds this against real analyses, both ways.
 std::multimap<std::string, Words> analysis_names() {
-  const Words arrays{"W", "V", "b", "c"};
+  const Words arrays{"W", "V"};
   const Words fishers{"gauss_newton", "empirical_fisher"};
   const Words ends = all_joined({{".largest", ".smallest"}, {"", "_residuals"}});
   const Words lists{".nodes", ".weights", ".below", ".above"};
   return {
-      {"gradient",
-       all_joined({{"gradient."},
-                   {"norm", "difference_error", "sample", "radius", "lipschitz", "lipschitz_bound",
-                    "lipschitz_proven", "kink_distance", "path_lipschitz"}})},
+      {"gradient", all_joined({{"gradient."},
+                               {"norm", "difference_error", "sample", "radius", "lipschitz",
+                                "lipschitz_bound", "lipschitz_proven", "kink_distance"}})},
       {"gradient",
        all_joined({{"gradient."}, {"sample", "batch"}, {"_rank.", "_singular_values."}, arrays})},
       {"sharpness", {"hessian.largest", "hessian.largest_residuals"}},
@@ -41,11 +40,10 @@ std::multimap<std::string, Words> analysis_names() {
        all_joined({{"hessian."}, {"norm", "trace", "trace_error", "lower_bound", "upper_bound"}})},
       {"density",
        all_joined({{"density", "density.gauss_newton", "density.empirical_fisher"}, lists})},
-      {"density",
-       all_joined({{"density."}, {"bulk_edge", "share_below", "share_above"}, {"", "_error"}})},
+      {"density", all_joined({{"density."}, {"bulk_edge", "share_below", "share_above"}})},
       {"kronecker", all_joined({{"kronecker."},
                                 {"WW", "VV", "WV", "WV_layerwise"},
-                                {".sample", ".sum", ".shapes"},
+                                {".sample", ".sum"},
                                 {"", "_error"}})},
       {"kronecker", {"kronecker.sample"}},
       {"fisher", all_joined({fishers, ends})},
@@ -80,6 +78,8 @@ std::set<std::string> result_names(const Words& columns, const Words& measures) 
                               "busy_ranks", "evaluations",   "format_version"};
   const auto add = [&](const Words& more) { names.insert(more.begin(), more.end()); };
   add(all_joined({{"rank0_seconds."}, {"broadcast", "compute", "reduce", "update"}}));
+  add({"split.samples", "split.units", "most_bytes_of_a_rank.sent",
+       "most_bytes_of_a_rank.received"});
   add(all_joined({{"", "first.", "middle.", "last.", "min.", "max."}, columns}));
   if (names.contains("test_loss") && !names.contains("test_accuracy")) add({"test_rmse"});
   for (const auto& [measure, written] : analysis_names()) {

@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "core/limits.hpp"
+#include "io/text.hpp"
 #include "options/table.hpp"
 #include "run/problem.hpp"
 #include "shallow/core/error.hpp"
@@ -29,8 +30,9 @@ std::string shape_of(Settings settings) {
   const Method& method = find_method(settings.at("optimizer"));
   std::erase_if(settings, [&](const auto& setting) {
     const std::string& name = setting.first;
-    const MethodOption* own =
-        method.option(name);  // Only counts and choices decide a method's memory.
+    if (parse_number(setting.second).value_or(0) == 0) return false;  // 0 or a word may decide.
+    // Only counts and choices decide a method's memory.
+    const MethodOption* own = method.option(name);
     return (own != nullptr && !own->allowed.whole) ||
            (find_option(name).group == Group::stopping && !grows) || name == "data-seed" ||
            name == "init-scale" || name == "weight-decay";

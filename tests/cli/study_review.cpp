@@ -1,7 +1,11 @@
 // What a study says of its own formulas, claims and data.
 
+#include <nlohmann/json.hpp>
+
+#include "analysis/measures.hpp"
 #include "cli/study_on_disk.hpp"
 #include "io/file.hpp"
+#include "store/manifest.hpp"
 #include "study/review.hpp"
 #include "support/errors.hpp"
 
@@ -22,20 +26,64 @@ BOOST_AUTO_TEST_CASE(a_dry_run_names_what_no_run_will_measure) {
   CHECK_CONTAINS(succeed("--dry-run"), "not among those planned");
 }
 
-BOOST_AUTO_TEST_CASE(every_number_of_a_run_is_known_beforehand) {
-  write(
-      R"(base = { samples = 12, inputs = 2, width = 2, steps = 2, test-fraction = 0.25, track = "pl" }
-           grid = { activation = ["relu", "tanh"], weight-decay = [0, 0.1] }
-           analysis.measure = "gradient,hessian,density,kronecker,fisher,convexity,pl,stationarity,optimality")");
-  succeed();
-  const auto known = result_names(read_csv(out / "curves.csv").columns,
-                                  {"gradient", "hessian", "density", "kronecker", "fisher",
-                                   "convexity", "pl", "stationarity", "optimality"});
-  const CsvFile runs = read_csv(out / "runs.csv");
-  for (const std::string& name : std::span(runs.columns).subspan(runs.find("format_version"))) {
-    const bool is_number =
-        std::ranges::any_of(runs.numbers(name), [](double x) { return !std::isnan(x); });
-    if (is_number && name != "data_hash") BOOST_TEST(known.contains(name), name);
+BOOST_AUTO_TEST_CASE(a_dry_run_refuses_a_late_run_that_cannot_start) {
+  for (const char* grid : {"base.h-inf = 'proven'\ngrid.weight-decay = [0.1, 0]",
+                           "grid.h-inf = [0.1, 'proven']\nbase.optimizer = 'polyak'"}) {
+    write(fmt::format("base.samples = 9\nbase.inputs = 2\n{}", grid));
+    CHECK_CONTAINS(testing::trainer(command("--dry-run")).output, "the proof needs weight decay");
+  }
+}
+
+namespace {
+
+/// The numbers and lists of numbers in a summary or an analysis, by their paths.
+void add_numbers(const nlohmann::json& json, const std::string& path,
+                 std::set<std::string>& names) {
+  if (json.is_object()) {
+    for (const auto& [key, value] : json.items())
+      add_numbers(value, path.empty() ? key : path + '.' + key, names);
+  } else if (json.is_array()) {
+    if (!json.empty()) add_numbers(json.front(), path, names);
+  } else if (!json.is_string()) {
+    names.insert(path);
+  }
+}
+
+}  // namespace
+
+BOOST_AUTO_TEST_CASE(the_names_known_beforehand_are_those_that_each_measure_writes) {
+  write(R"(base = { inputs = 2, width = 2, steps = 2 }
+           grid = { activation = ["relu", "tanh"], weight-decay = [0, 0.1], samples = [3, 12] })");
+  for (const Measure& measure : measures()) {
+    succeed(fmt::format("--set analysis.measure={}", measure.name));
+    const Store store(out);
+    std::set<std::string> written;
+    for (const Manifest::Run& run : read_manifest(out).runs) {
+      for (const auto& [step, text] : store.load(*store.find(run.stamp)).analyses)
+        add_numbers(nlohmann::json::parse(text), "", written);
+    }
+    std::erase_if(written, [](const std::string& name) { return name.find('.') == name.npos; });
+
+    std::set<std::string> listed = result_names({}, {std::string(measure.name)});
+    for (const std::string& name : written) BOOST_TEST(listed.erase(name) == 1, name);
+    for (const std::string& name : result_names({}, {})) listed.erase(name);
+    for (const std::string& name : listed) {
+      const bool is_made_by_report = name.ends_with(".below") || name.ends_with(".above");
+      BOOST_TEST(is_made_by_report, name << " is listed, but not written");
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(every_number_of_a_summary_is_known_beforehand) {
+  for (const char* flags : {"--data teacher --track pl", "--data two-gaussians"}) {
+    const auto run = scratch / flags;
+    const testing::Outcome outcome = testing::trainer(
+        fmt::format("{} --steps 2 --test-fraction 0.25 --out '{}'", flags, run.string()), 2);
+    BOOST_REQUIRE_MESSAGE(outcome.code == 0, outcome.output);
+    std::set<std::string> written;
+    add_numbers(nlohmann::json::parse(read_file(run / "summary.json")), "", written);
+    const auto known = result_names(read_csv(run / "log.csv").columns, {});
+    for (const std::string& name : written) BOOST_TEST(known.contains(name), name);
   }
 }
 
