@@ -6,6 +6,8 @@
 #include <cmath>
 #include <functional>
 
+#include "report/number_text.hpp"
+
 namespace shallow {
 namespace {
 
@@ -53,8 +55,9 @@ std::vector<AxisScale::Tick> log_ticks(double min, double max) {
 std::vector<AxisScale::Tick> given_ticks(const Vector& positions) {
   std::vector<AxisScale::Tick> ticks;
   ticks.reserve(positions.size());
+  const int digits = digits_to_tell_apart({positions.begin(), positions.end()});
   for (const double at : positions)
-    ticks.push_back({at, fmt::format("{:.{}g}", at, at < 1000 ? 3 : 7)});
+    ticks.push_back({at, fmt::format("{:.{}g}", at, at < 1000 ? digits : std::max(digits, 7))});
   return ticks;
 }
 

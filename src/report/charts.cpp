@@ -174,10 +174,12 @@ class ChartMaker {
     census_.cut_short |= runs.size() > most_runs_in_a_curve;
     runs.resize(std::min(runs.size(), most_runs_in_a_curve));
     for (const NamedFormula& y : quantities.first(quantities.size() - request_.theory.size())) {
-      const Formula both(fmt::format("({}) == ({})", request_.x, y.formula));
-      for (const std::size_t run : eligible(results_, y, runs))
-        (std::isnan(results_.evaluate(both, {run})[0]) ? census_.undefined : census_.used)
-            .insert(run);
+      const Formula height(y.formula);
+      for (const std::size_t run : eligible(results_, y, runs)) {
+        const bool lacks_place =
+            std::isunordered(results_.evaluate(x, {run})[0], results_.evaluate(height, {run})[0]);
+        (lacks_place ? census_.undefined : census_.used).insert(run);
+      }
     }
     std::erase_if(runs,
                   [&](std::size_t run) { return std::isnan(results_.evaluate(x, {run})[0]); });

@@ -90,6 +90,13 @@ Vector along(const Formula& formula, const Arrays& arrays, std::size_t length,
   return values;
 }
 
+/// One row: what each column of a log counts as after a divergence.
+Arrays as_diverged(const Arrays& log) {
+  Arrays row;
+  for (const auto& column : log) row[column.first] = {diverged_value(column.first)};
+  return row;
+}
+
 /// Keeps the points that are defined, the last, and otherwise only those that a figure can show
 /// apart on a linear or a logarithmic axis.
 Curve thinned(Vector x, Vector y) {
@@ -149,14 +156,13 @@ std::vector<Series> median_curves(const Results& results, const Runs& runs,
     const Arrays arrays = arrays_of(results.load(run), spectrum, step);
     for (std::size_t k = 0; k < formulas.size(); ++k) {
       const auto& [x, y] = formulas[k];
-      const auto& names = y.names();
       const std::size_t length = std::max(longest_used(x, arrays), longest_used(y, arrays));
       const Vector values = along(y, arrays, length, results, run);
       Curve& curve =
           curves[k].emplace_back(thinned(along(x, arrays, length, results, run), values));
       if (!spectrum && !values.empty()) {
-        const bool diverged = results.diverged(run) && !names.empty() && !curve.x.empty();
-        curve.beyond = diverged ? diverged_value(names.front()) : values.back();
+        const bool diverged = results.diverged(run) && !curve.x.empty();
+        curve.beyond = diverged ? along(y, as_diverged(arrays), 1, results, run)[0] : values.back();
       }
       if (k + figure.theory.size() >= formulas.size()) continue;
       if (!curve.x.empty()) census.used.insert(run);

@@ -22,7 +22,7 @@ std::string in_words(const std::string& option, const std::string& value) {
   if (option == "method" || option == "id") return value;
   if (value == "true") return option;
   if (value == "false") return "no " + option;
-  return parse_number(value) ? option + " " + shortened(value) : value;
+  return parse_number(value) ? option + " " + value : value;
 }
 
 std::string with_note(const std::string& words, const std::string& note) {
@@ -37,13 +37,6 @@ std::string joined(const Names& parts) {
   std::string text;
   for (const std::string& part : parts) text += text.empty() || part.empty() ? part : ", " + part;
   return text;
-}
-
-std::string shortened(const std::string& value) {
-  const auto number = parse_number(value);
-  return number && value.size() > 7 && *number != std::round(*number)
-             ? fmt::format("{:.3g}", *number)
-             : value;
 }
 
 Runs filtered(const Results& results, const Filter& filter) {
@@ -73,7 +66,7 @@ std::vector<RunGroup> split(const Results& results, const Runs& runs, const Name
     if (is_new) {
       Names words;
       for (const auto& option : options)
-        words.push_back(in_words(option, results.option(run, option)));
+        words.push_back(in_words(option, results.brief_option(run, option)));
       groups.push_back({joined(words)});
     }
     groups[place->second].runs.push_back(run);

@@ -54,7 +54,5 @@ std::string with_note(const std::string& words, const std::string& note);
 std::string in_words(const std::string& option, const std::string& value);
 /// With a comma between those that are not empty.
 std::string joined(const Names& parts);
-/// A number with few digits; other text as it is.
-std::string shortened(const std::string& value);
 
 }  // namespace shallow

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 
 #include "report/statistics.hpp"
@@ -12,6 +13,8 @@ namespace shallow {
 std::string spread_text(const Vector& values);
 /// With its interval.
 std::string share_text(const Share& share);
+/// At least 3 significant digits, and enough that no two values look alike, nor one like 1.
+int digits_to_tell_apart(std::set<double> values);
 /// "1 run", "2 runs".
 std::string count_text(std::size_t count, std::string_view noun);
 

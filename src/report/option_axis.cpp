@@ -11,7 +11,9 @@ OptionAxis::OptionAxis(const Results& results, const Runs& runs, const std::stri
   for (const RunGroup& group : split_sharing(results, runs, {option})) {
     const auto given = [&](std::size_t run) { return !results.option(run, option).empty(); };
     const auto run = std::ranges::find_if(group.runs, given);
-    if (run != group.runs.end()) values.push_back(results.option(*run, option));
+    if (run == group.runs.end()) continue;
+    values.push_back(results.option(*run, option));
+    labels[values.back()] = results.brief_option(*run, option);
   }
   if (values.empty()) throw InputError("no run has the option " + in_quotes(option));
   const auto number = [](const std::string& value) { return parse_number(value); };
@@ -26,7 +28,7 @@ double OptionAxis::place(std::size_t i) const {
 void OptionAxis::label(Axis& axis, bool as_categories) const {
   for (std::size_t i = 0; i < values.size(); ++i) {
     if (as_categories || !numeric) {
-      axis.categories.push_back(shortened(values[i]));
+      axis.categories.push_back(labels.at(values[i]));
     } else if (values.size() <= 8) {
       axis.ticks.push_back(place(i));
     }

@@ -7,6 +7,7 @@ namespace shallow {
 /// The values that an option takes, as places on an axis: its numbers, or else categories.
 struct OptionAxis {
   Names values;
+  std::map<std::string, std::string> labels;  ///< By value.
   bool numeric;
 
   OptionAxis(const Results& results, const Runs& runs, const std::string& option);

@@ -11,6 +11,7 @@
 #include "io/file.hpp"
 #include "io/spelling.hpp"
 #include "io/text.hpp"
+#include "report/number_text.hpp"
 #include "shallow/core/error.hpp"
 #include "store/legible.hpp"
 
@@ -116,11 +117,11 @@ void Results::add_study(const std::filesystem::path& folder, const Manifest& man
       continue;
     }
     const std::string& name = manifest.methods.at(method);
-    StoredRun run = store->load(*entry);
+    StoredRun run = store->load_without_weights(*entry);
     run.options.insert(variables.begin(), variables.end());
     add(run, id_text(stamp.id),
         fmt::format("{}{}{}", prefix, prefix.empty() || name.empty() ? "" : ": ", name),
-        [store, entry] { return store->load(*entry); });
+        [store, entry] { return store->load_without_weights(*entry); });
   }
   add_new(manifest.varying, varying_);
   add_new(store->damage(), damage_);
@@ -149,6 +150,7 @@ void Results::add_log(const StoredRun& run, const std::string& name) {
 void Results::add(const StoredRun& run, const std::string& id, const std::string& method,
                   std::function<StoredRun()> loader) {
   loaders_.push_back(std::move(loader));
+  label_digits_.clear();
   for (const auto& [name, value] : run.options) set(options_, name, value);
   set(options_, "id", id);
   set(options_, "method", method);
@@ -234,6 +236,19 @@ const std::string& Results::text(const TextColumns& columns, std::size_t run,
 
 const std::string& Results::option(std::size_t run, const std::string& name) const {
   return text(options_, run, name);
+}
+
+std::string Results::brief_option(std::size_t run, const std::string& name) const {
+  const std::string& value = option(run, name);
+  const auto number = parse_number(value);
+  if (!number || value.size() <= 7 || *number == std::round(*number)) return value;
+  if (!label_digits_.contains(name)) {
+    std::set<double> all;
+    for (std::size_t other = 0; other < size(); ++other)
+      all.insert(parse_number(option(other, name)).value_or(*number));
+    label_digits_[name] = digits_to_tell_apart(std::move(all));
+  }
+  return fmt::format("{:.{}g}", *number, label_digits_[name]);
 }
 
 std::string Results::field(std::size_t run, const std::string& name) const {

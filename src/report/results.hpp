@@ -49,6 +49,7 @@ class Results {
   void add_log(const StoredRun& run, const std::string& name);
 
   std::size_t size() const { return loaders_.size(); }
+  /// Without its weights.
   StoredRun load(std::size_t run) const { return loaders_[run](); }
   /// The planned runs that the store lacks.
   const std::vector<std::string>& missing() const { return missing_; }
@@ -62,6 +63,8 @@ class Results {
   const std::vector<std::string>& varying() const { return varying_; }
   /// An option, a variable, `method`, `id` or `parameters`. Empty where it does not apply.
   const std::string& option(std::size_t run, const std::string& name) const;
+  /// For a label: a long fraction has only the digits that tell it from the option's other values.
+  std::string brief_option(std::size_t run, const std::string& name) const;
   /// The summary's fields, and then the analysis's numbers.
   const std::vector<std::string>& fields() const { return fields_; }
   std::string field(std::size_t run, const std::string& name) const;
@@ -97,6 +100,7 @@ class Results {
   std::unordered_map<std::uint64_t, double> least_losses_;
   Runs resting_on_best_;  ///< Those whose analysis takes the best found for h_inf.
   mutable std::size_t bounds_read_ = 0;
+  mutable std::map<std::string, int> label_digits_;  ///< By option, once asked for.
 
   std::vector<std::function<StoredRun()>> loaders_;
   std::vector<std::string> texts_{""};

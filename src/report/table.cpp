@@ -50,7 +50,7 @@ std::string reading_note(const TableRequest& request) {
 Names values_of(const Results& results, const Runs& runs, const std::string& option) {
   Names values;
   for (const RunGroup& group : split(results, runs, {option}))
-    values.push_back(shortened(results.option(group.runs.front(), option)));
+    values.push_back(results.brief_option(group.runs.front(), option));
   std::erase(values, "");
   std::ranges::sort(values, {},
                     [](const auto& text) { return std::pair(parse_number(text), text); });

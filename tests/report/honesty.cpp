@@ -3,7 +3,9 @@
 #include <boost/test/unit_test.hpp>
 #include <cmath>
 
+#include "report/axis_scale.hpp"
 #include "report/made_up_study.hpp"
+#include "report/number_text.hpp"
 #include "report/presentation.hpp"
 #include "report/statistics.hpp"
 #include "support/errors.hpp"
@@ -85,6 +87,43 @@ BOOST_AUTO_TEST_CASE(what_an_axis_cannot_show_is_marked) {
   }
   CHECK_CONTAINS(read_file(study / "figures/figure-1.svg"), "xlink:href='#gpPt9' transform");
   CHECK_CONTAINS(read_file(study / "figures/figure-2.svg"), "xlink:href='#gpPt7' transform");
+}
+
+BOOST_AUTO_TEST_CASE(a_curve_that_diverged_goes_on_as_its_formula_says) {
+  for (const int seed : {0, 1, 2}) {
+    StoredRun& run = add(0, 2, seed, 0.5);
+    run.columns = {"step", "accuracy"};
+    run.log = {0, 0.5, 1, 0.75};
+    if (seed == 0) continue;
+    run.log.resize(2);
+    run.summary = R"({"status": "diverged"})";
+  }
+  for (const auto& [formula, end] : {std::pair{"accuracy", 0}, {"1 - accuracy", 1}}) {
+    report(fmt::format(R"({{"figure": {{"y": "{}", "theory": "4 / width"}}}})", formula));
+    BOOST_TEST(drawn().numbers("y") == (Vector{0.5, 1. * end, 2, 2}));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_scatter_counts_only_its_points) {
+  for (const int loss : {0, 1, 2}) add(0, 2, loss, loss);
+  const std::string page =
+      report(R"json({"figure": {"kind": "scatter", "x": "seed", "y": "sqrt(loss - 1)"}})json");
+  CHECK_CONTAINS(page, "Each point is one of 2 runs. In 1 run a value is undefined");
+}
+
+BOOST_AUTO_TEST_CASE(rounding_hides_no_difference) {
+  manifest.varying = {"beta2", "lr"};
+  for (const char* beta : {"0.999999", "0.9999999"})
+    add(0, 2, 0, 1).options = {{"beta2", beta}, {"lr", "0.0316227766017"}};
+  const std::string page =
+      report(R"({"figure": {"kind": "final", "x": "beta2"}, "table": {"by": ["beta2", "lr"]}})");
+  CHECK_CONTAINS(page, "<td>beta2 0.999999, lr 0.0316<");
+  CHECK_CONTAINS(page, "<td>beta2 0.9999999, lr 0.0316<");
+  BOOST_TEST(scale_axis({.ticks = {0.999, 0.9999}}, {0.999, 0.9999}, 0).ticks.at(1).label ==
+             "0.9999");
+  CHECK_CONTAINS(share_text({9999, 10'000}), "99.99% (");
+  CHECK_CONTAINS(share_text({1, 10'000}), "0.01% (");
+  CHECK_CONTAINS(share_text({10, 10}), "100.0% (72.2 to 100.0)");
 }
 
 BOOST_AUTO_TEST_CASE(a_figures_columns_say_what_they_are) {
