@@ -31,7 +31,8 @@ py::str message_of(const std::exception& error) {
 void translate(std::exception_ptr thrown) try {
   std::rethrow_exception(std::move(thrown));
 } catch (const InputError& error) {
-  py::set_error(input_error, message_of(error));
+  const py::object with_keywords = py::module_::import("shallow._messages").attr("with_keywords");
+  py::set_error(input_error, with_keywords(message_of(error)));
 } catch (const std::system_error& error) {
   py::set_error(PyExc_OSError, py::make_tuple(error.code().value(), message_of(error)));
 }

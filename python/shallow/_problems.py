@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from . import _core
 from ._convert import Vector, as_request, as_settings
+from ._messages import with_keywords
 
 if TYPE_CHECKING:
     from scipy.sparse.linalg import LinearOperator
@@ -82,7 +83,7 @@ class Problem(Objective):
     @property
     def notes(self) -> list[str]:
         """What `trainer` would remark about the data."""
-        return self._function.notes()
+        return [with_keywords(note) for note in self._function.notes()]
 
     def start(self) -> Vector:
         """The θ from which `train` starts."""

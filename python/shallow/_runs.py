@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import tempfile
 import tomllib
 from collections.abc import Callable
@@ -72,11 +73,10 @@ class Run:
 
 
 def _as_numbers_if_so(labels: list[str]) -> NDArray[Any]:
-    for kind in (int, float):
-        try:
+    # int() and float() alone would also take words such as "1_2" and "inf".
+    for kind, form in ((int, r"[+-]?\d+"), (float, r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")):
+        if all(re.fullmatch(form, label, re.ASCII) for label in labels):
             return np.array([kind(label) for label in labels])
-        except ValueError:
-            pass
     return np.array(labels)
 
 

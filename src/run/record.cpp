@@ -22,7 +22,6 @@ namespace {
 constexpr const char* kept_arrays = "data.npz";
 
 RunRecord drive_in_memory(Solver& solver) {
-  if (solver.options().save_every) throw InputError("--save-every needs --out, the run's folder");
   struct : Recorder {
     std::string lines;
     void row(const Vector& values) override { lines += csv_line(values); }
@@ -53,7 +52,16 @@ Settings with_arrays_as_data(Settings flags, const MemoryArrays* arrays) {
   const std::filesystem::path folder = flags.contains("out") ? flags.at("out") : "";
   if (!flags.emplace("data", folder / kept_arrays).second)
     throw InputError("give either arrays or --data, not both");
+  if (flags.contains("encoding") && !flags.contains("test-data"))
+    throw InputError("--encoding is for text files, and the data is arrays");
   return flags;
+}
+
+/// Messages name the source, and the arrays are in no file before a run's folder keeps them.
+Options reading(const std::shared_ptr<const MemoryArrays>& arrays, Options options) {
+  options.data.arrays = arrays;
+  if (arrays) options.data.source = "the array data";
+  return options;
 }
 
 /// The command line has no such flags, but a host can pass any.
@@ -87,10 +95,8 @@ Options options_of_problem(const Settings& flags,
            (option == "batch" && flags.at(option) == "full");
   };
   refuse_unread(flags, is_read, "is for a run, and a problem does not use it");
-  Options options =
-      parse_options(read_request({}, with_arrays_as_data(flags, arrays.get())).settings);
-  options.data.arrays = arrays;
-  return options;
+  return reading(
+      arrays, parse_options(read_request({}, with_arrays_as_data(flags, arrays.get())).settings));
 }
 
 RunRecord solve_to_record(RunKind kind, const Settings& flags,
@@ -104,12 +110,16 @@ RunRecord solve_to_record(RunKind kind, const Settings& flags,
       refuse_unread(flags, concerns_optimum, "is for training, and the optimum does not use it");
     }
     request = read_request(std::nullopt, with_arrays_as_data(flags, arrays.get()));
+    for (const char* name : {"save-every", "checkpoint-every"}) {
+      if (flags.contains(name) && !request.out)
+        throw InputError(fmt::format("--{} needs --out, the run's folder", name));
+    }
     if (request.out) watch_time_limit();
     if (kind == RunKind::optimum) keep_stored_width(request);
   });
   Options options = parse_options(from_root(request.settings, ranks));
-  options.data.arrays = arrays;
-  const Data data = load_problem(options, &ranks);
+  const Data data = load_problem(reading(arrays, options), &ranks);
+  if (!flags.contains("out")) options = reading(arrays, options);
   const Processors processors{ranks.threads(), &ranks};
   std::unique_ptr<Solver> solver;
   ranks.together([&] {

@@ -37,7 +37,7 @@ def test_training_has_the_defaults_and_bits_of_trainer(table, options):
     assert run.analyze(measure="gradient")["loss"] == pytest.approx(run.summary["loss"], rel=1e-5)
 
 
-@pytest.mark.parametrize("labels", [[3, 8], ["no", "sí"]])
+@pytest.mark.parametrize("labels", [[3, 8], ["no", "sí"], ["1_1", "1_2"]])
 def test_predictions_are_the_users_labels(table, labels):
     X = table[0]
     y = np.array(labels)[(X[:, 0] > 50).astype(int)]
@@ -84,17 +84,29 @@ def test_the_optimum_is_that_of_trainer_and_bounds_training(table):
 def test_an_option_that_a_call_does_not_use_is_refused(table):
     run = shallow.train(*table, width=3, steps=1)
     for call, message in [
-        (lambda: shallow.optimum(*table, weight_decay=0.01, lr=0.1), "lr is for training"),
-        (lambda: shallow.train(*table, gap=0.1), "gap is for the optimum"),
-        (lambda: shallow.train(*table, nodes=10), "nodes is for the optimum"),
-        (lambda: shallow.Problem(*table, lr=0.1), "lr is for a run"),
-        (lambda: shallow.Problem(*table, batch=8), "batch is for a run"),
-        (lambda: shallow.Problem(*table, track="pl"), "track is for a run"),
+        (lambda: shallow.optimum(*table, weight_decay=0.01, lr=0.1), "`lr` is for training"),
+        (lambda: shallow.train(*table, gap=0.1), "`gap` is for the optimum"),
+        (lambda: shallow.train(*table, nodes=10), "`nodes` is for the optimum"),
+        (lambda: shallow.Problem(*table, lr=0.1), "`lr` is for a run"),
+        (lambda: shallow.Problem(*table, batch=8), "`batch` is for a run"),
+        (lambda: shallow.Problem(*table, track="pl"), "`track` is for a run"),
         (lambda: shallow.Problem(*table, out="folder"), "writes nothing"),
+        (lambda: shallow.train(*table, checkpoint_every=5), "^`checkpoint_every` needs `out`"),
+        (lambda: shallow.train(*table, save_every=5), "^`save_every` needs `out`"),
+        (lambda: shallow.train(*table, encoding="latin1"), "`encoding` is for text files"),
         (lambda: run.analyze(data="table.npz"), "the run read arrays"),
     ]:
         with pytest.raises(shallow.InputError, match=message):
             call()
+
+
+def test_messages_name_keywords_and_no_file_that_is_not_there(table):
+    with pytest.raises(shallow.InputError, match='^`weight_decay` is "a --b-c", but'):
+        shallow.train(*table, weight_decay="a --b-c")
+    for options in [{}, {"out": "run"}]:
+        with pytest.raises(shallow.InputError, match="and the array data is"):
+            shallow.train(*table, target="price", **options)
+    assert shallow.train(*table, steps=1).options["data"] == "the array data"
 
 
 def test_analysis_refuses_arrays_that_changed(table):
