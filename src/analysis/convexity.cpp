@@ -105,8 +105,8 @@ void try_negative_directions(Landscape& at, Findings& found, double flat) {
   found.set("convexity.tried_falling", falling);
   found.say(fmt::format(
       "This Hessian holds only between ReLU's kinks, and a hidden unit's nearest is {:.2g} away. "
-      "At "
-      "steps of ±{:g} and ±{:g} along the {} most negative directions, h itself curves down along "
+      "At steps of ±{:g} and ±{:g} along the {} most negative directions, h itself curves down "
+      "along "
       "{} and falls along {}.",
       curvature_bounds(*at.network(), at.theta(), 0).kink_distance, trial_steps[0] * radius,
       trial_steps[1] * radius, tried, curving_down, falling));

@@ -71,15 +71,13 @@ void measure_optimality(Landscape& at, Findings& found) {
     keep_better_network(known.weights, shape.bias, found);
     found.say(
         fmt::format("So it is not optimal over all widths: better_network.npz, of width {}, is "
-                    "lower by {:.3g}% "
-                    "of h.",
+                    "lower by {:.3g}% of h.",
                     known.weights.W.rows, 100 * (1 - least / at.loss())));
   } else {
     found.set("optimality.verdict", std::string("between bounds"));
     found.say(
         fmt::format("The optimum is between these bounds, so (h - h*)/h ≤ {:.2g}. More --nodes, or "
-                    "fewer inputs "
-                    "through --pca, narrow them.",
+                    "fewer inputs through --pca, narrow them.",
                     gap));
   }
   if (bracket.units_needed > shape.width) {

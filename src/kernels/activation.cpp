@@ -1,5 +1,8 @@
 #include "kernels/activation.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 #include "core/buffer.hpp"
 #include "core/range.hpp"
 #include "kernels/kernels.hpp"
@@ -24,6 +27,15 @@ Activated activate(Activation activation, ConstSpan z) {
     return Vector(values.data(), values.data() + z.size());
   };
   return {head(a), head(slope), head(curvature)};
+}
+
+Vector softmax(ConstSpan logits) {
+  const double largest = std::ranges::max(logits);
+  Vector shares(logits.size());
+  double sum = 0;
+  for (std::size_t k = 0; k < shares.size(); ++k) sum += shares[k] = std::exp(logits[k] - largest);
+  for (double& share : shares) share /= sum;
+  return shares;
 }
 
 }  // namespace shallow

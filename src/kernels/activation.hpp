@@ -13,4 +13,7 @@ struct Activated {
 };
 Activated activate(Activation activation, ConstSpan z);
 
+/// The probabilities that logits stand for.
+Vector softmax(ConstSpan logits);
+
 }  // namespace shallow

@@ -32,16 +32,6 @@ Matrix layer_inputs(ConstSpan columns, Index height, double factor, bool bias) {
   return x;
 }
 
-/// π, the probabilities that logits f stand for.
-Vector softmax_of(ConstSpan f) {
-  const double largest = std::ranges::max(f);
-  Vector pi;
-  double sum = 0;
-  for (const double logit : f) sum += pi.emplace_back(std::exp(logit - largest));
-  for (double& share : pi) share /= sum;
-  return pi;
-}
-
 class Factors {
  public:
   Factors(Network& network, Curvature kind)
@@ -144,7 +134,7 @@ class Factors {
     std::vector<Vector> pi;
     for (Index i = 0; i < signals.o.columns && loss != Loss::l2; ++i) {
       const ConstSpan f = signals.f.column(i);
-      pi.push_back(loss == Loss::logistic ? softmax_of(Vector{f[0], 0}) : softmax_of(f));
+      pi.push_back(loss == Loss::logistic ? softmax(Vector{f[0], 0}) : softmax(f));
     }
     Matrix root(m, signals.o.columns);
     for (Index k = 0; k < m; ++k) {

@@ -16,10 +16,7 @@ void loss_curvature(Loss kind, ConstSpan f, Span mu, Span q) {
     std::ranges::fill(mu, kind == Loss::l2 ? 1 : 1 / (2 + 2 * std::cosh(f[0])));
     return;
   }
-  const double largest = std::ranges::max(f);
-  double sum = 0;
-  for (std::size_t k = 0; k < f.size(); ++k) sum += q[k] = std::exp(f[k] - largest);
-  scale(q, 1 / sum);
+  std::ranges::copy(softmax(f), q.begin());
   std::ranges::copy(q, mu.begin());
 }
 

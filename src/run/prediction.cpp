@@ -5,6 +5,7 @@
 
 #include "data/encoding.hpp"
 #include "io/csv.hpp"
+#include "kernels/activation.hpp"
 #include "run/problem.hpp"
 #include "run/weights_file.hpp"
 #include "shallow/core/error.hpp"
@@ -24,14 +25,9 @@ Architecture stored_architecture(const Options& options, const Encoding& encodin
   return shaped(options, encoding.network_inputs(), options.width, output_count(kind, loss));
 }
 
-/// The softmax of the logits. One logit is that of the second of two classes.
-Vector class_probabilities(Vector logits) {
-  if (logits.size() == 1) logits.insert(logits.begin(), 0);
-  const double largest = std::ranges::max(logits);
-  double sum = 0;
-  for (double& logit : logits) sum += logit = std::exp(logit - largest);
-  for (double& weight : logits) weight /= sum;
-  return logits;
+/// One logit is that of the second of two classes.
+Vector class_probabilities(const Vector& logits) {
+  return softmax(logits.size() == 1 ? Vector{0, logits[0]} : logits);
 }
 
 }  // namespace
