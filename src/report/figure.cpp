@@ -46,11 +46,17 @@ std::optional<std::string> run_gnuplot(const std::filesystem::path& folder, std:
 std::optional<std::string> draw(const Figure& figure, const std::filesystem::path& stem,
                                 const Formats& more_formats) {
   Formats formats{"svg"};
-  std::ranges::copy_if(more_formats, std::back_inserter(formats), [&](const std::string& format) {
-    return std::ranges::count(formats, format) == 0;
-  });
+  const auto add = [&](const std::string& format) {
+    if (std::ranges::count(formats, format) == 0) formats.push_back(format);
+  };
+  std::ranges::for_each(more_formats, add);
   const auto folder = std::filesystem::absolute(stem).parent_path();
   const std::string name = stem.filename();
+  if (const auto earlier = folder / (name + ".gp"); exists(earlier)) {
+    for (const std::string& format : formats_of_script(read_file(earlier))) {
+      if (exists(folder / fmt::format("{}.{}", name, format))) add(format);
+    }
+  }
   const std::string script = gnuplot_script(figure, name, formats);
   std::filesystem::create_directories(folder);
   write_file(folder / (name + ".csv"), figure_csv(figure));

@@ -66,7 +66,8 @@ using Formats = std::vector<std::string>;
 /// Refuses any other.
 void check_formats(const Formats& formats);
 
-/// Writes STEM.csv and the script STEM.gp, and has gnuplot make STEM.svg and any more formats.
+/// Writes STEM.csv and the script STEM.gp, and has gnuplot make STEM.svg and any more formats,
+/// as well as those that it made before, which would otherwise show old results.
 /// Returns nothing if it did, else a sentence that says why not and how to get the figure.
 std::optional<std::string> draw(const Figure& figure, const std::filesystem::path& stem,
                                 const Formats& more_formats = {});

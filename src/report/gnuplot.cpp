@@ -121,6 +121,14 @@ void check_formats(const Formats& formats) {
   for (const std::string& format : formats) terminal(format, 1, 1, 1);
 }
 
+Formats formats_of_script(const std::string& script) {
+  Formats formats{"svg", "pdf", "png", "jpg"};
+  std::erase_if(formats, [&](const std::string& format) {
+    return script.find(fmt::format("\nif (format eq '{}')", format)) == std::string::npos;
+  });
+  return formats;
+}
+
 std::string gnuplot_script(const Figure& figure, const std::string& name, const Formats& formats) {
   const FigureLayout layout(figure);
   std::string terminals;

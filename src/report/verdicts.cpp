@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <set>
 
 #include "report/groups.hpp"
 #include "report/number_text.hpp"
@@ -15,17 +16,33 @@ namespace {
 
 using Outcome = Verdict::Outcome;
 
-/// The runs that a verdict speaks of: with `best`, each group's best.
+/// With `best`, each group's best runs. Otherwise all, as one group.
+std::vector<Best> judged_groups(const Results& results, const Selection& selection,
+                                const Filter& side) {
+  const Runs runs = filtered(results, side, filtered(results, selection.where));
+  if (selection.best.empty()) return {{runs}};
+  std::vector<Best> groups;
+  for (const RunGroup& group : split(results, runs, grouping_options(results, runs, selection, {})))
+    groups.push_back(best_runs(results, group.runs, selection));
+  return groups;
+}
+
+/// The runs that a verdict speaks of.
 Runs judged_runs(const Results& results, const Selection& selection, const Filter& side = {}) {
-  Runs runs = filtered(results, side, filtered(results, selection.where));
-  if (selection.best.empty()) return runs;
   Runs chosen;
-  for (const RunGroup& group :
-       split(results, runs, grouping_options(results, runs, selection, {}))) {
-    const Runs best = best_runs(results, group.runs, selection).runs;
-    chosen.insert(chosen.end(), best.begin(), best.end());
-  }
+  for (const Best& best : judged_groups(results, selection, side))
+    chosen.insert(chosen.end(), best.runs.begin(), best.runs.end());
   return chosen;
+}
+
+/// A wider grid might change a claim about the best value.
+std::string edge_note(const Results& results, const VerdictRequest& request) {
+  std::size_t count = 0;
+  for (const Filter& side : std::set{request.lower, request.higher})
+    count += std::ranges::count_if(judged_groups(results, request.runs, side), &Best::on_edge);
+  if (count == 0) return "";
+  return fmt::format("; the best {} is on the grid's edge for {}", request.runs.best,
+                     count_text(count, "group"));
 }
 
 constexpr const char* only_a_bound = "h_inf is only a lower bound";
@@ -228,6 +245,7 @@ Verdict judge(const Results& results, const VerdictRequest& request) {
     } else {
       judge_count(results, request, verdict);
     }
+    verdict.evidence += edge_note(results, request);
     if (request.show) {
       const Runs runs = eligible(results, request.quantity, judged_runs(results, request.runs));
       const Vector values = measured(results, *request.show, runs);

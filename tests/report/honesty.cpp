@@ -126,6 +126,17 @@ BOOST_AUTO_TEST_CASE(rounding_hides_no_difference) {
   CHECK_CONTAINS(share_text({10, 10}), "100.0% (72.2 to 100.0)");
 }
 
+BOOST_AUTO_TEST_CASE(no_picture_outlives_its_results) {
+  add(0, 2, 0, 0.5);
+  report(R"({"figure": {"formats": "png"}})");
+  const std::string first = read_file(study / "figures/figure-1.png");
+  const auto users_own = study.write("figures/figure-1.pdf", "mine");
+  add(1, 2, 0, 0.1);
+  report(R"({"figure": {}})");
+  BOOST_TEST(read_file(users_own) == "mine");
+  BOOST_TEST((read_file(study / "figures/figure-1.png") != first));
+}
+
 BOOST_AUTO_TEST_CASE(a_figures_columns_say_what_they_are) {
   add(0, 16, 0, 0.5);
   report(R"({"figure": {"kind": "heatmap", "x": "width", "rows": "method"}})");
@@ -170,6 +181,21 @@ BOOST_AUTO_TEST_CASE(a_pooled_order_does_not_hold_against_a_group) {
   const std::string page = report(a_below_b);
   CHECK_CONTAINS(page, "unclear: C");
   CHECK_CONTAINS(page, "2 of the 3 groups pooled, but the reverse for width 8");
+}
+
+BOOST_AUTO_TEST_CASE(a_verdict_says_when_its_best_value_may_lie_beyond_the_grid) {
+  for (const int width : {2, 4, 8}) {
+    add(0, width, 0, width == 4 ? 1 : 2);
+    add(1, width, 0, 20. / width);
+  }
+  const auto page = [&](const char* test) {
+    return report(fmt::format(
+        R"({{"figure": {{}}, "verdict": {{"claim": "C", "best": "width", {}}}}})", test));
+  };
+  CHECK_CONTAINS(page(R"("value": "loss", "lower": {"method": "A"}, "higher": {"method": "B"})"),
+                 "; the best width is on the grid's edge for 1 group");
+  BOOST_TEST(page(R"("all": "loss < 2", "where": {"method": "A"})").find("best width is") ==
+             std::string::npos);
 }
 
 BOOST_AUTO_TEST_CASE(settings_that_differ_are_listed) {
