@@ -10,13 +10,10 @@
 #include "kernels/processor.hpp"
 #include "options/table.hpp"
 #include "parallel/ranks.hpp"
+#include "report/number_text.hpp"
 
 namespace shallow {
 namespace {
-
-std::string counted(Index count, const char* noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
 
 std::string objective_formula(const Options& options, const Architecture& net) {
   if (options.is_population()) return "h = ½ E(Σᵢ relu(wᵢ·x) - Σⱼ relu(xⱼ))² for x ~ N(0, I)";
@@ -97,7 +94,7 @@ std::string split_in_words(RankPlan plan, const Ranks& ranks) {
   if (plan.ranks() == ranks.size()) return text;
   return fmt::format(
       "{}; the other {} would not speed up a step {}", text, ranks.size() - plan.ranks(),
-      ranks.oversubscribed() ? "on " + counted(ranks.node_cores(), "core")
+      ranks.oversubscribed() ? "on " + count_text(ranks.node_cores(), "core")
                              : "of this size, but `trainer study` gives each whole runs");
 }
 
@@ -106,7 +103,7 @@ std::string split_in_words(RankPlan plan, const Ranks& ranks) {
 std::optional<std::string> core_advice(const Ranks& ranks) {
   if (ranks.unused_cores() == 0) return std::nullopt;
   return fmt::format("the launcher's binding leaves {} unused; add `--bind-to none` to mpirun",
-                     counted(ranks.unused_cores(), "core"));
+                     count_text(ranks.unused_cores(), "core"));
 }
 
 void print_banner(const Solver& run, const Ranks& ranks) {
@@ -118,15 +115,15 @@ void print_banner(const Solver& run, const Ranks& ranks) {
     if (!text.empty()) say(fmt::format("{:<10} {}", label, text));
   };
   line("Objective", objective_formula(options, net));
-  std::string sizes =
-      fmt::format("{}, {}, {}, {}", counted(net.inputs, "input"), counted(net.width, "unit"),
-                  counted(net.outputs, "output"), counted(net.parameter_count(), "parameter"));
+  std::string sizes = fmt::format("{}, {}, {}, {}", count_text(net.inputs, "input"),
+                                  count_text(net.width, "unit"), count_text(net.outputs, "output"),
+                                  count_text(net.parameter_count(), "parameter"));
   if (options.gap && net.model == Model::mlp) {
-    sizes = fmt::format("{}, any width, {}", counted(net.inputs, "input"),
-                        counted(net.outputs, "output"));
+    sizes = fmt::format("{}, any width, {}", count_text(net.inputs, "input"),
+                        count_text(net.outputs, "output"));
     settings.erase("width");
   }
-  if (data.train.rows > 0) sizes += "; " + counted(data.train.rows, "row");
+  if (data.train.rows > 0) sizes += "; " + count_text(data.train.rows, "row");
   if (data.test.rows > 0) sizes += fmt::format(" and {} held out", data.test.rows);
   line("Sizes", sizes);
   if (options.data.target.empty() && data.encoding.table_width > 0) {
@@ -138,8 +135,8 @@ void print_banner(const Solver& run, const Ranks& ranks) {
   for (const Group group : {Group::data, Group::model, Group::optimiser, Group::stopping})
     line(to_string(group), settings_in(settings, group));
   line("Computing", fmt::format("{}; {} × {}, {}", settings_in(settings, Group::computing),
-                                counted(ranks.size(), "rank"), counted(ranks.threads(), "thread"),
-                                instruction_set()));
+                                count_text(ranks.size(), "rank"),
+                                count_text(ranks.threads(), "thread"), instruction_set()));
 
   for (const std::string& note : data.notes) say("note: " + note);
   if (const auto note = core_advice(ranks)) say("note: " + *note);

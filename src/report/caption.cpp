@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "report/curves.hpp"
+#include "report/number_text.hpp"
 #include "report/option_axis.hpp"
 #include "report/panel_scales.hpp"
 
@@ -31,7 +32,7 @@ struct RunCounts {
   }
   std::string words() const {
     return fewest < most ? fmt::format("{} to {} runs", fewest, most)
-                         : fmt::format("{} run{}", most, most == 1 ? "" : "s");
+                         : count_text(static_cast<std::size_t>(most), "run");
   }
 };
 
@@ -166,9 +167,9 @@ std::string caption(const Figure& figure, const FigureRequest& request, const Re
   }
   if (request.kind == FigureRequest::Kind::curves) sentences.push_back(early_ends(results, census));
   if (const std::size_t count = census.undefined.size(); count > 0) {
-    sentences.push_back(fmt::format(
-        "In {} run{} a value is undefined, as 0/0 is, or was not measured, and is left out.", count,
-        count == 1 ? "" : "s"));
+    sentences.push_back(
+        fmt::format("In {} a value is undefined, as 0/0 is, or was not measured, and is left out.",
+                    count_text(count, "run")));
   }
   if (census.undecided)
     sentences.emplace_back("No share is drawn where the bounds on h_inf leave it open.");

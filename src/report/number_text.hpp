@@ -5,7 +5,7 @@
 
 #include "report/statistics.hpp"
 
-// How tables and verdicts write their numbers.
+// How numbers are written for a reader.
 
 namespace shallow {
 

@@ -8,6 +8,7 @@
 #include "io/csv.hpp"
 #include "io/file.hpp"
 #include "report/groups.hpp"
+#include "report/number_text.hpp"
 
 namespace shallow {
 
@@ -38,18 +39,10 @@ void write_curves_table(const Results& results, const std::filesystem::path& out
   const Names& columns = results.logged();
   std::string csv = "id," + csv_line(columns);
   for (std::size_t run = 0; run < results.size(); ++run) {
-    const StoredRun stored = results.load(run);
-    std::vector<std::size_t> places;
-    places.reserve(stored.columns.size());
-    for (const std::string& name : stored.columns) {
-      places.push_back(std::ranges::find(columns, name) - columns.begin());
-    }
+    StoredRun stored = results.load(run);
+    stored.use_columns(columns);
     const std::string id = csv_text(results.option(run, "id")) + ',';
-    Vector row(columns.size(), NAN);
-    for (Index i = 0; i < stored.rows(); ++i) {
-      for (std::size_t k = 0; k < places.size(); ++k) row[places[k]] = stored.row(i)[k];
-      csv.append(id).append(csv_line(row));
-    }
+    for (Index i = 0; i < stored.rows(); ++i) csv.append(id).append(csv_line(stored.row(i)));
   }
   write_file(out / "curves.csv", csv);
 }
@@ -72,7 +65,7 @@ std::string StudyTotals::in_words() const {
   for (const auto& [status, count] : statuses)
     counts.push_back(fmt::format("{} {}", count, status));
   if (missing > 0) counts.push_back(fmt::format("{} missing", missing));
-  return fmt::format("{} run{}{}: {}.", runs + missing, runs + missing == 1 ? "" : "s",
+  return fmt::format("{}{}: {}.", count_text(runs + missing, "run"),
                      seconds > 0 ? fmt::format(" in {:.1f} s", seconds) : "", joined(counts));
 }
 

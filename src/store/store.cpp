@@ -139,6 +139,7 @@ std::uint64_t hash_text(std::string_view text) { return XXH3_64bits(text.data(),
 std::string id_text(std::uint64_t id) { return fmt::format("r{:016x}", id); }
 
 void StoredRun::use_columns(const std::vector<std::string>& wanted) {
+  if (wanted == columns) return;
   Vector moved;
   for (Index i = 0; i < rows(); ++i) {
     for (const std::string& name : wanted) {

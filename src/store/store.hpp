@@ -35,7 +35,7 @@ struct StoredRun {
   std::map<std::string, Vector> checkpoint;
   std::map<Index, std::string> analyses;  ///< As in analysis.json, by step.
 
-  /// Puts the log under these columns, of which one from an earlier format lacks some.
+  /// Puts the log under these columns, with NaN in those that it lacks.
   void use_columns(const std::vector<std::string>& wanted);
 
   Index rows() const { return columns.empty() ? 0 : std::ssize(log) / std::ssize(columns); }

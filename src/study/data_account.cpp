@@ -4,6 +4,7 @@
 
 #include "io/text.hpp"
 #include "report/formula.hpp"
+#include "report/number_text.hpp"
 #include "shallow/core/error.hpp"
 #include "store/legible.hpp"
 
@@ -19,9 +20,8 @@ std::string any_of_these(const std::set<Number>& values) {
 std::string targets_and_scale(const Options& options, const Data& data) {
   const auto& labels = data.encoding.class_labels;
   const Index amounts = data.train.targets.rows;
-  std::string words = data.train.classes > 0
-                          ? fmt::format("{} classes", data.train.classes)
-                          : fmt::format("{} real target{}", amounts, amounts == 1 ? "" : "s");
+  std::string words = data.train.classes > 0 ? fmt::format("{} classes", data.train.classes)
+                                             : count_text(amounts, "real target");
   if (!labels.empty() && labels.size() <= 10)
     words += fmt::format(" ({})", fmt::join(labels, ", "));
   Settings settings = to_settings(options);

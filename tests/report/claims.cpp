@@ -3,49 +3,30 @@
 #include <fmt/format.h>
 
 #include <boost/test/unit_test.hpp>
-#include <sstream>
 
-#include "io/file.hpp"
-#include "report/report.hpp"
+#include "report/made_up_study.hpp"
 #include "support/errors.hpp"
-#include "support/scratch.hpp"
 
 using namespace shallow;
 
 /// Four runs on one problem, with 0 ≤ h_inf ≤ 0.5. The last has collapsed, with a zero gradient.
-struct BoundedStudy {
-  testing::Scratch study;
-  Manifest manifest{.methods = {"A"}};
-
+struct BoundedStudy : testing::MadeUpStudy {
   BoundedStudy() {
-    create_directory(study / "store");
-    StoreWriter writer(study.folder(), "all");
     for (const double loss : {0.5, 0.55, 1.0, 2.0}) {
-      const StoredRun run{
-          .stamp = {manifest.runs.size()},
-          .columns = {"step", "loss"},
-          .log = {0, 3, 1, loss},
-          .summary = fmt::format(
-              R"({{"status": "{}", "loss": {}, "grad_norm": 0, "h_inf": 0, "h_inf_source": "lower bound"}})",
-              loss == 2 ? "collapsed" : "converged", loss)};
-      manifest.runs.push_back({run.stamp, 0});
-      writer.add(encode(run), 1);
+      add(0, 2, 0, loss).summary = fmt::format(
+          R"({{"status": "{}", "loss": {}, "grad_norm": 0, "h_inf": 0, "h_inf_source": "lower bound"}})",
+          loss == 2 ? "collapsed" : "converged", loss);
     }
   }
 
-  /// The console's text and the page.
-  std::string report(const std::string& keys) {
-    manifest.presentation = R"({"figure": {"x": "step"}, )" + keys + "}";
-    write_manifest(study.folder(), manifest);
-    std::ostringstream console;
-    write_report({{study.folder()}, study.folder()}, console);
-    return console.str() + read_file(study / "report.html");
+  std::string report_with(const std::string& keys) {
+    return report(R"({"figure": {}, )" + keys + "}");
   }
   std::string share(const std::string& formula) {
-    return report(fmt::format(R"("table": {{"columns": [{{"share": "{}"}}]}})", formula));
+    return report_with(fmt::format(R"("table": {{"columns": [{{"share": "{}"}}]}})", formula));
   }
   std::string verdict(const std::string& test, const std::string& formula) {
-    return report(fmt::format(R"("verdict": {{"claim": "C", "{}": "{}"}})", test, formula));
+    return report_with(fmt::format(R"("verdict": {{"claim": "C", "{}": "{}"}})", test, formula));
   }
 };
 
@@ -71,9 +52,8 @@ BOOST_AUTO_TEST_CASE(a_collapse_is_named_and_is_no_success) {
 }
 
 BOOST_AUTO_TEST_CASE(a_collapse_at_h_inf_has_reached_it) {
-  const StoredRun run{.stamp = {4}, .summary = R"({"status": "collapsed", "loss": 0, "h_inf": 0})"};
-  manifest.runs = {{run.stamp, 0}};
-  StoreWriter(study.folder(), "all").add(encode(run), 1);
+  add(0, 2, 0, 0).summary = R"({"status": "collapsed", "loss": 0, "h_inf": 0})";
+  manifest.runs = {manifest.runs.back()};
   CHECK_CONTAINS(share("loss - h_inf < 0.1"), "<td>100.0% <");
 }
 
