@@ -65,7 +65,7 @@ BOOST_AUTO_TEST_CASE(weights_take_half_the_room_if_that_loses_nothing) {
   for (const double odd : {0.1, 1e300, 1e-300}) {
     run.weights[5].back() = odd;
     BOOST_TEST(encode(run).size() == narrow + 4000);
-    BOOST_TEST((decode(encode(run)).value().weights == run.weights));
+    BOOST_TEST((decode(encode(run)).value_or(StoredRun{}).weights == run.weights));
   }
 }
 
