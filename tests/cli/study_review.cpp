@@ -41,7 +41,7 @@ void add_numbers(const nlohmann::json& json, const std::string& path,
                  std::set<std::string>& names) {
   if (json.is_object()) {
     for (const auto& [key, value] : json.items())
-      add_numbers(value, path.empty() ? key : path + '.' + key, names);
+      add_numbers(value, path.empty() ? key : fmt::format("{}.{}", path, key), names);
   } else if (json.is_array()) {
     if (!json.empty()) add_numbers(json.front(), path, names);
   } else if (!json.is_string()) {
@@ -62,7 +62,8 @@ BOOST_AUTO_TEST_CASE(the_names_known_beforehand_are_those_that_each_measure_writ
       for (const auto& [step, text] : store.load(*store.find(run.stamp)).analyses)
         add_numbers(nlohmann::json::parse(text), "", written);
     }
-    std::erase_if(written, [](const std::string& name) { return name.find('.') == name.npos; });
+    std::erase_if(written,
+                  [](const std::string& name) { return name.find('.') == std::string::npos; });
 
     std::set<std::string> listed = result_names({}, {std::string(measure.name)});
     for (const std::string& name : written) BOOST_TEST(listed.erase(name) == 1, name);
