@@ -188,11 +188,10 @@ std::string hash_values(const Data& data, const Dataset& test, bool as_table = f
   return fmt::format("{:016x}", hash);
 }
 
-/// Centring fills a column, and many such leave nothing to compress.
 void choose_store(Dataset& set, const Allocate& allocate) {
   if (!set.is_compressed()) return;
-  const double centred = set.columns - std::ranges::count(set.scaling.offset, 0);
-  if (!suits_compression(centred, 1, set.columns)) set = decompressed(std::move(set), allocate);
+  const Index centred = set.columns - std::ranges::count(set.scaling.offset, 0);
+  if (!stays_compressed(centred, set.columns)) set = decompressed(std::move(set), allocate);
 }
 
 void fill_new_rows(NewRows& rows, const DataOptions& options, const Encoding& encoding) {

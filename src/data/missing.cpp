@@ -65,20 +65,18 @@ Vector column_means(const Dataset& set) {
   Vector sums(set.columns);
   Vector gaps(set.columns);
   const double share = 0.5 / set.rows;
-  for_each_full_row(set, [&](const auto* x) {
-#pragma omp simd
-    for (Index j = 0; j < set.columns; ++j) {
-      if (std::isnan(x[j])) {
-        ++gaps[j];
-      } else {
-        if (std::isnan(first[j])) first[j] = x[j];
-        sums[j] += x[j] * share - first[j] * share;
-      }
-    }
-  });
+  for_each_stored(
+      set, [share, start = first.data(), sum = sums.data(), gap = gaps.data()](double x, Index j) {
+        start[j] = std::isnan(start[j]) ? x : start[j];
+        const double term = x * share - start[j] * share;
+        sum[j] += std::isnan(term) ? 0 : term;
+        gap[j] += std::isnan(x) ? 1 : 0;
+      });
+  const Vector zeros = unstored_zeros(set);
   for (Index j = 0; j < set.columns; ++j) {
     const double count = std::max(set.rows - gaps[j], 1.0);
-    first[j] = std::isnan(first[j]) ? 0 : 2 * (first[j] / 2 + sums[j] * (set.rows / count));
+    const double sum = sums[j] - first[j] * share * zeros[j];
+    first[j] = std::isnan(first[j]) ? 0 : 2 * (first[j] / 2 + sum * (set.rows / count));
   }
   return first;
 }

@@ -37,8 +37,6 @@ Index rows_at_a_time(const Dataset& set) {
 /// Of XXᵀ for the centred rows X. With fewer rows than columns they come from XᵀX, and are only the
 /// `count` leading ones, of any length.
 Eigensystem scatter_eigensystem(const Dataset& set, ConstSpan centre, Index count) {
-  const auto side = static_cast<double>(std::min(set.rows, set.columns));
-  require_memory(8 * side * (4 * side + static_cast<double>(set.columns)), "--pca");
   Eigensystem system;
   if (set.rows < set.columns) {
     for_centred_rows(set, centre, set.rows, [&](const Matrix& x, Range) {
@@ -65,6 +63,9 @@ Projection principal_components(const Dataset& set, Index count) {
         "--pca {} is not between 1 and {}, the most that {} training rows of {} inputs have", count,
         std::min(set.columns, set.rows - 1), set.rows, set.columns));
   }
+  const auto side = static_cast<double>(std::min(set.rows, set.columns));
+  require_memory(8 * side * (4 * side + static_cast<double>(set.columns)),
+                 fmt::format("--pca of {} rows and {} inputs", set.rows, set.columns));
   Projection projection{Vector(set.columns), Matrix(set.columns, count)};
   for_centred_rows(set, Vector(set.columns), rows_at_a_time(set), [&](const Matrix& x, Range) {
     for (Index i = 0; i < x.columns; ++i) add_scaled(projection.centre, 1, x.column(i));

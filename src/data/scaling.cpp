@@ -1,8 +1,11 @@
 #include "data/scaling.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
+#include "core/limits.hpp"
 #include "data/storage.hpp"
 
 namespace shallow {
@@ -16,11 +19,22 @@ class NumberColumns {
       : set_(set),
         rows_(set.rows),
         columns_(set.columns),
-        least_(fold(INFINITY, [](double least, double x, Index) { return x < least ? x : least; })),
-        most_(fold(-INFINITY, [](double most, double x, Index) { return x > most ? x : most; })) {}
+        least_(columns_, INFINITY),
+        most_(columns_, -INFINITY) {
+    const auto include = [least = least_.data(), most = most_.data()](double x, Index j) {
+      least[j] = x < least[j] ? x : least[j];
+      most[j] = x > most[j] ? x : most[j];
+    };
+    for_each_stored(set, include);
+    const Vector zeros = unstored_zeros(set);
+    for (Index j = 0; j < columns_; ++j) {
+      if (zeros[j] > 0) include(0, j);
+    }
+  }
 
   /// To mean 0 and variance 1. A constant column gets `constant_factor`. So does one that varies
-  /// only by rounding, but not under Scale::standardize, which stored runs rely on.
+  /// only by rounding, but not under Scale::standardize, which stored runs rely on. What it says of
+  /// indicators under Scale::mixed is not to be used.
   Scaling standardization(double constant_factor, Scale scale) const {
     // In units of its magnitude no column overflows, and from its first row a constant one is 0.
     Vector unit(columns_);
@@ -30,11 +44,14 @@ class NumberColumns {
     Vector first(columns_);
     for_each_full_row(set_.slice(0, std::min<Index>(rows_, 1)),
                       [&](const auto* row) { std::copy_n(row, columns_, first.begin()); });
-    const auto shifted = [&](double x, Index j) { return x * unit[j] - first[j] * unit[j]; };
-    Vector mean = fold(0, [&](double sum, double x, Index j) { return sum + shifted(x, j); });
+    const auto shifted = [u = unit.data(), start = first.data()](double x, Index j) {
+      return x * u[j] - start[j] * u[j];
+    };
+    const std::vector<Index> centred = centred_columns(scale);
+    Vector mean = sums(centred, shifted);
     for (double& sum : mean) sum /= rows_;
-    const Vector squares = fold(0, [&](double sum, double x, Index j) {
-      return sum + (shifted(x, j) - mean[j]) * (shifted(x, j) - mean[j]);
+    const Vector squares = sums(centred, [shifted, middle = mean.data()](double x, Index j) {
+      return (shifted(x, j) - middle[j]) * (shifted(x, j) - middle[j]);
     });
     Scaling scaling;
     for (Index j = 0; j < columns_; ++j) {
@@ -80,8 +97,9 @@ class NumberColumns {
     Vector filled;
     const std::vector<bool> is_indicator = indicators();
     for (Index j = 0; j < columns_; ++j) {
+      if (is_indicator[j]) continue;
       if (std::abs(mean[j]) > 1) return false;
-      if (is_constant(j) || is_indicator[j]) continue;
+      if (is_constant(j)) continue;
       const double deviation = 1 / inverse_deviation[j];
       if (deviation > 2) return false;
       if (deviation >= 0.2) continue;
@@ -92,21 +110,47 @@ class NumberColumns {
   }
 
  private:
-  /// For each column j, `start` after total ← add(total, x, j) for all its numbers x.
-  template <class Add>
-  Vector fold(double start, const Add& add) const {
-    Vector totals(columns_, start);
-    double* __restrict total = totals.data();
-    for_each_full_row(set_, [&](const auto* row) {
-#pragma omp simd
-      for (Index j = 0; j < columns_; ++j) total[j] = add(total[j], static_cast<double>(row[j]), j);
-    });
+  /// Of compressed rows, the columns whose zeros a standardisation fills.
+  std::vector<Index> centred_columns(Scale scale) const {
+    std::vector<Index> centred;
+    if (!set_.is_compressed()) return centred;
+    const auto spared = scale == Scale::mixed ? indicators() : std::vector<bool>(columns_);
+    for (Index j = 0; j < columns_; ++j) {
+      if (magnitude(j) > 0 && !spared[j]) centred.push_back(j);
+    }
+    if (!stays_compressed(std::ssize(centred), columns_)) {
+      require_memory(
+          1.0 * rows_ * row_bytes(set_),
+          fmt::format("this --scale, which unlike nonzeros and unit-norm fills the zeros "
+                      "of {} rows and {} inputs,",
+                      rows_, columns_));
+    }
+    return centred;
+  }
+
+  /// Σ term(x, j) over the rows, for each column j; of compressed rows, only for those `listed`.
+  /// Zeros are added in their turn, so that both stores give the same bits.
+  template <class Term>
+  Vector sums(const std::vector<Index>& listed, const Term& term) const {
+    Vector totals(columns_);
+    const auto add = [total = totals.data(), term](double x, Index j) { total[j] += term(x, j); };
+    if (set_.is_compressed()) {
+      for_each_full_row(set_, [&](const auto* row) {
+        for (const Index j : listed) add(row[j], j);
+      });
+    } else {
+      for_each_stored(set_, add);
+    }
     return totals;
   }
 
+  /// How many of each column's numbers pass a test that 0 fails.
   template <class Test>
   Vector count(const Test& test) const {
-    return fold(0, [&](double sum, double x, Index) { return sum + (test(x) ? 1.0 : 0.0); });
+    Vector counts(columns_);
+    for_each_stored(set_,
+                    [test, n = counts.data()](double x, Index j) { n[j] += test(x) ? 1 : 0; });
+    return counts;
   }
 
   double magnitude(Index j) const { return std::max(-least_[j], most_[j]); }
@@ -185,10 +229,10 @@ Scaling input_scaling(const Dataset& train, Scale scale, bool images,
 }
 
 Scaling target_scaling(const Dataset& train, Scale scale) {
-  const auto columns = target_columns(train);
   const bool standardizes = scale == Scale::standardize || scale == Scale::mixed ||
-                            (scale == Scale::pixels && !columns.are_moderate());
-  return standardizes ? columns.standardization(1, scale) : times(1, train.targets.rows);
+                            (scale == Scale::pixels && !target_columns(train).are_moderate());
+  return standardizes ? target_columns(train).standardization(1, scale)
+                      : times(1, train.targets.rows);
 }
 
 }  // namespace

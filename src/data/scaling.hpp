@@ -4,9 +4,9 @@
 
 namespace shallow {
 
-/// What Scale::automatic means for these dense, unscaled rows.
+/// What Scale::automatic means for these unscaled rows.
 Scale suitable_scale(const Dataset& train);
-/// The same for compressed rows, whose zeros must stay.
+/// The same for compressed rows from a sparse file, whose zeros must stay.
 Scale scale_of_lists(const Dataset& train);
 
 /// Finds the scaling of `data.scale` from the training rows, and gives it to both sets and the

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <bit>
 #include <new>
 
 #include "core/limits.hpp"
@@ -52,8 +53,20 @@ Nonzero* reserve_nonzeros(Dataset& set, Index rows, Index columns, Index count,
       reserve_bytes(set, rows, columns, 1.0 * count * sizeof(Nonzero), allocate));
 }
 
-std::uint8_t nearest_byte(double value) {
-  return static_cast<std::uint8_t>(std::min(255.0, std::max(0.0, value)));
+/// Equal to the value if that is a byte. The sum has its whole part in the last bits, and so needs
+/// no branch to keep the conversion in range.
+std::uint8_t as_byte(double value) {
+  return static_cast<std::uint8_t>(std::bit_cast<std::uint64_t>(value + 0x1p52));
+}
+
+/// Whether the bytes are exact.
+bool copy_as_bytes(ConstSpan row, std::uint8_t* bytes) {
+  bool exact = true;
+  for (const double value : row) {
+    *bytes++ = as_byte(value);
+    exact &= as_byte(value) == value;
+  }
+  return exact;
 }
 
 }  // namespace
@@ -96,6 +109,13 @@ Dataset gather_rows(const Dataset& set, const std::vector<Index>& rows, const Al
   return part;
 }
 
+Vector unstored_zeros(const Dataset& set) {
+  if (!set.is_compressed()) return Vector(set.columns);
+  Vector zeros(set.columns, set.rows);
+  for_each_stored(set, [&](double, Index j) { --zeros[j]; });
+  return zeros;
+}
+
 Dataset decompressed(Dataset set, const Allocate& allocate) {
   if (!set.is_compressed()) return set;
   Dataset table;
@@ -130,7 +150,7 @@ void RowCollector::add(std::span<const Nonzero> row) {
   }
   Index end = set_.starts.back();
   for (const Nonzero& entry : row) {
-    if (nearest_byte(entry.value) != entry.value) set_.type = NumberType::float64;
+    if (as_byte(entry.value) != entry.value) set_.type = NumberType::float64;
     if (entry.value != 0) nonzeros_[end++] = entry;
   }
   set_.starts.push_back(end);
@@ -146,15 +166,7 @@ void RowCollector::add(ConstSpan row) {
     return add(entries);
   }
   const Index start = set_.rows * set_.columns;
-  if (numbers_ == nullptr) {
-    bool exact = true;
-    std::uint8_t* byte = bytes_ + start;
-    for (const double value : row) {
-      *byte = nearest_byte(value);
-      exact &= *byte++ == value;
-    }
-    if (!exact) widen();
-  }
+  if (numbers_ == nullptr && !copy_as_bytes(row, bytes_ + start)) widen();
   if (numbers_ != nullptr) std::ranges::copy(row, numbers_ + start);
   ++set_.rows;
 }

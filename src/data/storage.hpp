@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "shallow/data/load.hpp"
+#include "shallow/kernels/vectorized.hpp"
 
 namespace shallow {
 
@@ -26,6 +27,11 @@ constexpr bool suits_compression(double nonzeros, Index rows, Index columns) {
   return columns >= 512 && 32 * nonzeros <= 1.0 * rows * columns;
 }
 
+/// Centring fills a column, and many such leave nothing to compress.
+constexpr bool stays_compressed(Index centred_columns, Index columns) {
+  return suits_compression(centred_columns, 1, columns);
+}
+
 /// Calls visit(const Stored* row) for each row, with its zeros, from either store.
 template <class Visit>
 void for_each_full_row(const Dataset& set, const Visit& visit) {
@@ -42,6 +48,24 @@ void for_each_full_row(const Dataset& set, const Visit& visit) {
     }
   });
 }
+
+/// Calls visit(double x, column) for each number that is stored, row by row. Compressed rows have
+/// no zeros. The calls for one row may overlap, so each must keep to what belongs to its column.
+template <class Visit>
+void for_each_stored(const Dataset& set, const Visit& visit) {
+  if (set.is_compressed()) {
+    for (Index i = 0; i < set.rows; ++i) {
+      for (const auto& [column, value] : set.nonzeros(i)) visit(value, column);
+    }
+    return;
+  }
+  for_each_full_row(set, [&](const auto* row) {
+    for_each_element(set.columns, [visit, row](Index j) { visit(row[j], j); });
+  });
+}
+
+/// For each column, the number of zeros that for_each_stored() passes over.
+Vector unstored_zeros(const Dataset& set);
 
 /// The same set as a full table.
 Dataset decompressed(Dataset set, const Allocate& allocate);

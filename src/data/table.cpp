@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/limits.hpp"
 #include "data/encoding.hpp"
 #include "data/storage.hpp"
 #include "data/table_columns.hpp"
@@ -66,19 +65,11 @@ class TableReader {
     std::vector<ColumnSurvey> surveys;
     surveys.reserve(inputs.size());
     for (const Index j : inputs) surveys.emplace_back(shape_.type(j));
-    Index rows = 0;
-    for (rows_ = all_rows(); next_row(); ++rows) {
+    for (rows_ = all_rows(); next_row();) {
       for (std::size_t k = 0; k < inputs.size(); ++k) surveys[k].add(cell(inputs[k]), rows_.line());
     }
     columns_.input_words =
         words_found(surveys, columns_, source_, [&](Index j) { return place_in(j); });
-    if (!columns_.input_words.empty()) {
-      const bool all_words =
-          std::ranges::none_of(columns_.input_words, &std::vector<std::string>::empty);
-      require_memory((all_words ? 1.0 : 8.0) * rows * table_inputs(columns_),
-                     fmt::format("{}, with an input for each word and {} in all,", source_,
-                                 table_inputs(columns_)));
-    }
     knows_words_ = true;
   }
 
@@ -91,8 +82,10 @@ class TableReader {
       words.emplace_back(columns_.input_words[k], place_in(inputs[k]));
     }
     const Index most = std::min(count_lines(shape_.body), std::ssize(shape_.body) / shape_.end + 1);
-    Vector row(table_inputs(columns_));
-    RowCollector collected(most, std::ssize(row), most * std::ssize(inputs), request_.allocate);
+    RowCollector collected(most, table_inputs(columns_), most * std::ssize(inputs),
+                           request_.allocate);
+    Vector numbers(inputs.size());
+    std::vector<Nonzero> entries;
     const Index only = targets.size() == 1 ? targets[0] : -1;
     const ColumnType type = only < 0 ? ColumnType::unknown : shape_.type(only);
     std::optional<Task> task = request_.options.task;
@@ -102,7 +95,7 @@ class TableReader {
     Matrix amounts(std::ssize(targets), 0);
 
     for (rows_ = all_rows(); next_row();) {
-      read_inputs(row, words);
+      words.empty() ? read_numbers(numbers) : read_entries(words, entries);
       if (only >= 0) {
         read_target(only, target);
       } else {
@@ -112,7 +105,7 @@ class TableReader {
         for (Mark* mark : {&point_, &comma_}) *mark = {mark->sign, mark->is_usual};
         return std::nullopt;
       }
-      collected.add(row);
+      words.empty() ? collected.add(numbers) : collected.add(entries);
     }
     Samples samples{.inputs = collected.rows(), .encoding = columns_};
     amounts.columns = samples.inputs.rows;
@@ -126,17 +119,22 @@ class TableReader {
     return samples;
   }
 
-  void read_inputs(Vector& row, std::vector<WordColumn>& words) {
-    double* input = row.data();
-    for (std::size_t k = 0; const Index j : columns_.input_columns) {
-      if (words.empty() || words[k].size() == 0) {
-        *input++ = number_in(j);
-      } else {
-        std::fill_n(input, words[k].size(), 0);
-        if (const auto position = words[k].position(cell(j), rows_.line())) input[*position] = 1;
-        input += words[k].size();
+  void read_numbers(Vector& row) {
+    for (double* input = row.data(); const Index j : columns_.input_columns)
+      *input++ = number_in(j);
+  }
+
+  /// At most one entry a cell, however many words its column has.
+  void read_entries(std::vector<WordColumn>& words, std::vector<Nonzero>& row) {
+    row.clear();
+    for (Index k = 0, input = 0; const Index j : columns_.input_columns) {
+      WordColumn& column = words[k++];
+      if (column.size() == 0) {
+        row.push_back({input, number_in(j)});
+      } else if (const auto position = column.position(cell(j), rows_.line())) {
+        row.push_back({input + *position, 1});
       }
-      ++k;
+      input += std::max<Index>(column.size(), 1);
     }
   }
 

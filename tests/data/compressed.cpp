@@ -69,6 +69,27 @@ BOOST_AUTO_TEST_CASE(a_column_of_many_words_is_compressed_beside_its_numbers) {
   BOOST_TEST((std::abs(first[0]) < 1e-9 && std::ranges::count(first, 1) == 1));
 }
 
+BOOST_AUTO_TEST_CASE(a_table_of_very_many_words_takes_the_time_and_memory_of_its_cells) {
+  const Scratch scratch;
+  std::string text = "a,b,c,size,y\n";
+  for (int row = 0; row < 400'000; ++row)
+    text += fmt::format("w{0},w{0},w{0},{1},0.5\n", row / 4, row % 2 == 0 ? 10 : 30);
+  const std::string path = scratch.write("t.csv", text);
+  const Data data = load_data({.source = path});
+  BOOST_TEST(data.train.columns == 300'001);
+  BOOST_TEST(data.train.stored_bytes().size() == 4 * 400'000 * sizeof(Nonzero));
+  BOOST_TEST(row_of(data.train, 0).back() == -1);
+  CHECK_CONTAINS(refusal([&] { load_data({.source = path, .scale = Scale::standardize}); }),
+                 "fills the zeros of 400000 rows and 300001 inputs");
+}
+
+BOOST_AUTO_TEST_CASE(a_compressed_columns_mean_counts_its_zeros) {
+  const Scratch scratch;
+  const std::string path = scratch.write("x.svm", "0.5 2:1\n1.5 2:5 600:4\n2.5\n3.5 9:-8\n");
+  const Vector means = load_data({.source = path, .missing = Missing::mean}).encoding.input_means;
+  BOOST_TEST(Vector({means[0], means[1], means[8], means[599]}) == Vector({0, 1.5, -2, 1}));
+}
+
 BOOST_AUTO_TEST_CASE(scipys_file_trains_once_it_has_targets) {
   const Scratch scratch;
   NpzWriter file;

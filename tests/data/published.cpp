@@ -64,14 +64,6 @@ BOOST_AUTO_TEST_CASE(levels_are_told_from_slips_names_dates_and_units) {
   CHECK_CONTAINS(text_error("Ann,1,3/1/20,0.5\nBo,2,4/1/20,1\n"), "--ignore 1,3");
 }
 
-BOOST_AUTO_TEST_CASE(words_beyond_memory_are_refused) {
-  Texts words;
-  for (int i = 0; i < 100'000; ++i) words.push_back(fmt::format("w{}", i));
-  std::string table = "a,b,c,x,y\n";
-  for (int i = 0; i < 1'000'000; ++i) table += fmt::format("{0},{0},{0},.5,1\n", words[i / 10]);
-  CHECK_CONTAINS(text_error(table), "an input for each word and 300001 in all");
-}
-
 BOOST_AUTO_TEST_CASE(missing_values_are_dropped_or_get_the_training_mean) {
   constexpr std::string_view table = "a,b,y\n1,2,p\nNA,6,q\n3,?,q\n9,9,\n5,nan,p\n3,4,q\n7,7,?\n";
   CHECK_CONTAINS(text_error(table), "--missing");
