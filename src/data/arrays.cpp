@@ -116,16 +116,20 @@ class ArrayFile {
   }
 
   Samples read_sparse(const std::string& name, const Request& request) const {
+    constexpr std::string_view not_by_rows =
+        "its sparse matrix is not stored by rows; save X.tocsr()";
     const std::string prefix = archive_.contains("indptr") ? "" : name + ".";
     if (archive_.contains("format") &&
         archive_.texts("format") != std::vector<std::string>{"csr"}) {
-      fail("its sparse matrix is not stored by rows; save X.tocsr()");
+      fail(not_by_rows);
     }
     const std::vector<Index> shape = read_counts(prefix + "shape");
     if (shape.size() != 2) fail(name + " should have rows and columns");
     const CompressedRows rows{shape[1], read_counts(prefix + "indptr"),
                               read_counts(prefix + "indices"), archive_.vector(prefix + "data")};
-    return {.inputs = sparse_inputs(rows, request.allocate), .scale = Scale::none};
+    if (std::ssize(rows.starts) != shape[0] + 1) fail(not_by_rows);
+    return {.inputs = sparse_inputs(rows, request.options.missing.has_value(), request.allocate),
+            .scale = Scale::none};
   }
 
   RawTargets read_targets(const std::string& name, Index rows, const DataOptions& options) const {

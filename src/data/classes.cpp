@@ -75,9 +75,7 @@ Task decide_task(const RawTargets& targets, const DataOptions& options,
       "the targets in {} are {}, which could be classes or amounts; give --task classification or "
       "--task regression{}",
       options.source, description,
-      targets.kind == TargetKind::numbers && options.target.empty()
-          ? " (a table's target is its last column, unless --target names another)"
-          : ""));
+      targets.kind == TargetKind::numbers && options.target.empty() ? target_advice : ""));
 }
 
 RawTargets as_labels(RawTargets targets) {

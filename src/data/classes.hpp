@@ -4,6 +4,9 @@
 
 namespace shallow {
 
+constexpr std::string_view target_advice =
+    " (a table's target is its last column, unless --target names another)";
+
 /// Whether the targets are classes or amounts. Throws if that is unclear. May add a note.
 Task decide_task(const RawTargets& targets, const DataOptions& options,
                  std::vector<std::string>& notes);

@@ -7,12 +7,13 @@
 #include <cmath>
 
 #include "data/storage.hpp"
+#include "data/targets.hpp"
 #include "shallow/core/error.hpp"
 
 namespace shallow {
 namespace {
 
-void require_well_formed(const CompressedRows& rows) {
+void require_well_formed(const CompressedRows& rows, bool allows_nan) {
   const auto& [columns, starts, indices, values] = rows;
   if (starts.empty() || starts.front() != 0 || !std::ranges::is_sorted(starts) ||
       starts.back() != std::ssize(indices) || indices.size() != values.size()) {
@@ -24,16 +25,18 @@ void require_well_formed(const CompressedRows& rows) {
         throw InputError(fmt::format(
             "the indices in row {} of the sparse inputs must stay below {}", i, columns));
       }
-      if (!std::isfinite(values[k]))
-        throw InputError(fmt::format("X[{}, {}] is {}", i, indices[k], values[k]));
+      if (std::isinf(values[k]) || (std::isnan(values[k]) && !allows_nan)) {
+        throw InputError(fmt::format("X[{}, {}] is {}{}", i, indices[k], values[k],
+                                     std::isnan(values[k]) ? missing_advice : ""));
+      }
     }
   }
 }
 
 }  // namespace
 
-Dataset sparse_inputs(const CompressedRows& rows, const Allocate& allocate) {
-  require_well_formed(rows);
+Dataset sparse_inputs(const CompressedRows& rows, bool allows_nan, const Allocate& allocate) {
+  require_well_formed(rows, allows_nan);
   const Index count = std::ssize(rows.starts) - 1;
   RowCollector inputs(count, rows.columns, std::ssize(rows.values), allocate);
   std::vector<Nonzero> row;

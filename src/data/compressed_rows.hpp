@@ -13,6 +13,6 @@ struct CompressedRows {
 };
 
 /// Those rows as inputs, without targets. Refuses arrays that do not fit together.
-Dataset sparse_inputs(const CompressedRows& rows, const Allocate& allocate);
+Dataset sparse_inputs(const CompressedRows& rows, bool allows_nan, const Allocate& allocate);
 
 }  // namespace shallow

@@ -55,7 +55,7 @@ Samples read_complete_rows(const Files& files, const Request& request) {
 /// The classes, if the targets are such. A doubt about the target column is an error, unless the
 /// user has said what the task is and the column suits it.
 std::optional<ClassMap> find_classes(const Samples& samples, const DataOptions& options,
-                                     std::vector<std::string>& notes) {
+                                     bool is_table, std::vector<std::string>& notes) {
   const std::string doubt = fmt::format("{}: {}", options.source, samples.target_doubt);
   if (!samples.target_doubt.empty()) {
     if (!options.task) throw InputError(doubt);
@@ -64,9 +64,10 @@ std::optional<ClassMap> find_classes(const Samples& samples, const DataOptions& 
   if (decide_task(samples.targets, options, notes) == Task::regression) return std::nullopt;
   try {
     return ClassMap(as_labels(samples.targets), options.classes);
-  } catch (const InputError&) {
-    if (samples.target_doubt.empty()) throw;
-    throw InputError(doubt);
+  } catch (const InputError& error) {
+    if (!samples.target_doubt.empty()) throw InputError(doubt);
+    if (!is_table || !options.target.empty()) throw;
+    throw InputError(error.what() + std::string(target_advice));
   }
 }
 
@@ -241,7 +242,8 @@ Data load_data(const DataOptions& options, const Allocate& allocate) {
   data.encoding.inputs = samples.inputs.scaling;
   note_words(data);
 
-  const std::optional<ClassMap> classes = find_classes(samples, options, data.notes);
+  const std::optional<ClassMap> classes =
+      find_classes(samples, options, data.encoding.table_width > 0, data.notes);
   if (classes) data.encoding.class_labels = classes->labels();
   data.train = with_targets(std::move(samples), classes, options.source);
   if (!files.test.empty()) {

@@ -60,12 +60,18 @@ class TableReader {
     return [this, column](Index line) { return place(line, column); };
   }
 
+  bool repeats_header() const {
+    return std::ranges::equal(std::span(rows_.cells()).subspan(shape_.first, shape_.width()),
+                              shape_.names);
+  }
+
   void find_words() {
     const std::vector<Index>& inputs = columns_.input_columns;
     std::vector<ColumnSurvey> surveys;
     surveys.reserve(inputs.size());
     for (const Index j : inputs) surveys.emplace_back(shape_.type(j));
     for (rows_ = all_rows(); next_row();) {
+      if (repeats_header()) fail(rows_.line(), 0, "the row repeats the header; delete it");
       for (std::size_t k = 0; k < inputs.size(); ++k) surveys[k].add(cell(inputs[k]), rows_.line());
     }
     columns_.input_words =

@@ -35,6 +35,8 @@ std::vector<TopRow> top_rows(CsvRows rows, std::size_t count) {
   return found;
 }
 
+bool holds_number(std::string_view cell) { return cell_value(cell).has_value(); }
+
 /// Such as "1.5  4", but not "1 500", whose space may stand between thousands.
 bool holds_several_numbers(std::string_view cell) {
   if (cell.find(' ') == std::string_view::npos || cell.find('"') != std::string_view::npos)
@@ -48,8 +50,7 @@ bool holds_several_numbers(std::string_view cell) {
   const bool grouped = cell.find("  ") == std::string_view::npos &&
                        numbers[0].find('.') == std::string_view::npos &&
                        std::all_of(numbers.begin() + 1, numbers.end(), is_group);
-  return !grouped &&
-         std::ranges::all_of(numbers, [](auto part) { return cell_value(part).has_value(); });
+  return !grouped && std::ranges::all_of(numbers, holds_number);
 }
 
 /// Whether tabs only align the columns, as spaces do: runs of blanks split the first rows evenly,
@@ -139,10 +140,7 @@ bool is_header(const TopRow& top, const TopRow& below) {
       word_above_number = true;
     }
   }
-  if (numbers.empty())
-    return word_above_number || std::ranges::none_of(below.cells, [](const auto& cell) {
-             return cell_value(cell).has_value();
-           });
+  if (numbers.empty()) return word_above_number || std::ranges::none_of(below.cells, holds_number);
   const auto is_whole = [](const std::string& cell) {
     return !cell_value(cell) || cell.find_first_not_of("0123456789") == std::string::npos;
   };
@@ -153,14 +151,29 @@ bool is_header(const TopRow& top, const TopRow& below) {
   return count && numbers.size() >= (fractions_below ? 3 : 6);
 }
 
-/// Among words alone, a first row is data if its words recur in their columns or, in a later table,
-/// if training knew them as words rather than as names.
-bool starts_with_words(CsvRows rows, const TopRow& top, const Encoding* training) {
+/// The columns whose first cell would be a name: the words above numbers, or among words alone,
+/// all.
+std::vector<Index> telling_columns(const TopRow& top, const TopRow& below) {
+  const bool has_numbers = std::ranges::any_of(below.cells, holds_number);
+  std::vector<Index> columns;
+  for (Index j = 0; j < top.size(); ++j) {
+    if (!has_numbers ||
+        (j < below.size() && holds_number(below.cells[j]) && !holds_number(top.cells[j])))
+      columns.push_back(j);
+  }
+  return columns;
+}
+
+/// A first row that looks like a header is data if its words recur in their columns or, in a later
+/// table, if training knew them as words rather than as names.
+bool starts_with_words(CsvRows rows, const TopRow& top, const TopRow& below,
+                       const Encoding* training) {
+  const std::vector<Index> columns = telling_columns(top, below);
   if (training != nullptr) {
     Index votes = 0;
     for (const auto& words : training->input_words) {
-      votes += std::ranges::any_of(top.cells, [&](const std::string& cell) {
-        return std::ranges::binary_search(words, word_in(cell, "the first row"));
+      votes += !words.empty() && std::ranges::any_of(columns, [&](Index j) {
+        return std::ranges::binary_search(words, word_in(top.cells[j], "the first row"));
       });
     }
     if (votes == 0) return false;
@@ -168,13 +181,16 @@ bool starts_with_words(CsvRows rows, const TopRow& top, const Encoding* training
       votes -= std::ranges::count(top.cells, name);
     return votes > 0;
   }
-  std::vector<bool> recurs(top.size());
+  const bool has_numbers = std::ranges::any_of(below.cells, holds_number);
+  std::set<Index> recurring;
   for (rows.next(); rows.line() < top.line + top_lines && rows.next();) {
-    for (Index j = 0; j < std::min(top.size(), std::ssize(rows.cells())); ++j) {
-      if (rows.cells()[j] == top.cells[j]) recurs[j] = true;
+    const auto& cells = rows.cells();
+    if (has_numbers && std::ranges::equal(cells, top.cells)) continue;  // Files were joined.
+    for (const Index j : columns) {
+      if (j < std::ssize(cells) && cells[j] == top.cells[j]) recurring.insert(j);
     }
   }
-  return 2 * std::ranges::count(recurs, true) > top.size();
+  return 2 * recurring.size() > columns.size();
 }
 
 void take_header(TableShape& shape, const TopRow& header, const TopRow& below,
@@ -187,7 +203,7 @@ void take_header(TableShape& shape, const TopRow& header, const TopRow& below,
   for (Index j = index_cell; j < header.size(); ++j) {
     shape.names.push_back(checked_name(
         header.cells[j], fmt::format("{}, line {}, column {}", source, header.line, j + 1)));
-    shape.numbers_in_header |= cell_value(header.cells[j]).has_value();
+    shape.numbers_in_header |= holds_number(header.cells[j]);
   }
 }
 
@@ -222,10 +238,8 @@ TableShape find_table_shape(std::string_view text, const std::string& source,
   if (rows.empty()) throw InputError(source + " has no rows of data");
 
   CsvRows from_top(rows[0].text, shape.delimiter, source, rows[0].line);
-  const auto is_number = [](const std::string& cell) { return cell_value(cell).has_value(); };
-  const bool has_header =
-      is_header(rows[0], rows.back()) && (std::ranges::any_of(rows.back().cells, is_number) ||
-                                          !starts_with_words(from_top, rows[0], request.training));
+  const bool has_header = is_header(rows[0], rows.back()) &&
+                          !starts_with_words(from_top, rows[0], rows.back(), request.training);
   if (has_header && rows.size() == 1) throw InputError(source + " has no rows of data");
   const TopRow& first_row = rows[has_header];
   shape.body = first_row.text;

@@ -29,9 +29,11 @@ std::string outline(std::string_view word) {
 
 /// Such as 4kg, $1,200 or 12 %.
 bool is_dressed_number(std::string_view word) {
+  // With the bytes of the no-break spaces and the apostrophe that stand between thousands.
+  constexpr std::string_view within = "0.,' \u00a0\u202f\u2019";
   const std::string marks = outline(word);
   const std::size_t first = marks.find('0');
-  return first < marks.find('a') && marks.find_first_not_of("0.,' ", first) > marks.rfind('0');
+  return first < marks.find('a') && marks.find_first_not_of(within, first) > marks.rfind('0');
 }
 
 bool is_date_or_time(std::string_view word) {

@@ -106,3 +106,24 @@ BOOST_AUTO_TEST_CASE(scipys_file_trains_once_it_has_targets) {
       row_of(load_data({.source = scratch / "x.npz", .scale = Scale::none}).train, 0);
   BOOST_TEST((first[1] == 2 && first[699] == 1.5));
 }
+
+BOOST_AUTO_TEST_CASE(sparse_arrays_may_lack_numbers_and_must_be_stored_by_rows) {
+  const Scratch scratch;
+  const std::string path = scratch / "x.npz";
+  NpzWriter file;
+  file.add("X.shape", Vector{3, 700});
+  file.add("X.indptr", Vector{0, 1, 2, 2});
+  file.add("X.indices", Vector{1, 1});
+  file.add("X.data", Vector{NAN, 3});
+  file.add("y", Vector{0.5, 1.5, 2.5});
+  file.save(path);
+  CHECK_CONTAINS(refusal([&] { load_data({.source = path}); }), "--missing");
+  const Data data = load_data({.source = path, .scale = Scale::none, .missing = Missing::mean});
+  BOOST_TEST(row_of(data.train, 0)[1] == 1.5);
+
+  Vector by_columns(701, 2);
+  by_columns[0] = 0;
+  file.add("X.indptr", by_columns);
+  file.save(path);
+  CHECK_CONTAINS(refusal([&] { load_inputs(path, data.encoding); }), "tocsr");
+}

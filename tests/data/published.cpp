@@ -53,12 +53,27 @@ BOOST_AUTO_TEST_CASE(among_words_alone_the_header_is_told_from_a_row) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_level_above_a_number_is_no_header) {
+  const std::string rows = "more,150,p\n2,120,q\nmore,90,q\n4,95,p\nmore,70,p\n2,80,q\n";
+  const Data data = load_text(rows);
+  BOOST_TEST(data.hash == load_text("doors,power,kind\n" + rows).hash);
+  BOOST_TEST(new_inputs("more,150\n2,120\n", data) == Vector({0, 0, 1, 150, 1, 0, 0, 120}));
+}
+
+BOOST_AUTO_TEST_CASE(the_second_header_of_joined_files_is_named) {
+  const std::string file = "a,b,y\n1,2,p\n1,2,q\n";
+  CHECK_CONTAINS(text_error(file + file + file + file),
+                 "line 4, column 1 (\"a\"): the row repeats");
+}
+
 BOOST_AUTO_TEST_CASE(levels_are_told_from_slips_names_dates_and_units) {
   BOOST_TEST(load_text(column_of({"2", "4", "2.0", "more"}, 12)).train.columns == 3);
   BOOST_TEST(load_text(column_of({"Red", "red", "red.", "Aa", "AA"}, 10)).train.columns == 3);
   BOOST_TEST(load_text(column_of({"10-19", "20-29"}, 4)).train.columns == 2);
   CHECK_CONTAINS(text_error(column_of({"1", "2", "1", "2", "1", "two"}, 8)), "line 7, column 1");
   CHECK_CONTAINS(text_error(column_of({"$1,200", "$950"}, 3)), "without units");
+  CHECK_CONTAINS(text_error(column_of({"1\u00a0200", "2\u202f950", "3\u2019100"}, 3)),
+                 "between thousands");
   CHECK_CONTAINS(text_error(column_of({"Ann", "Bo", "Cy"}, 3)), "--ignore x");
   CHECK_CONTAINS(text_error(column_of({"2020-01-03", "2020-01-04"}, 30)), "--ignore x");
   CHECK_CONTAINS(text_error("Ann,1,3/1/20,0.5\nBo,2,4/1/20,1\n"), "--ignore 1,3");
@@ -112,6 +127,7 @@ BOOST_AUTO_TEST_CASE(a_target_in_doubt_is_asked_for) {
   CHECK_CONTAINS(text_error(table), "column 1 looks like the label");
   BOOST_TEST(load_text(table, {.target = {"1"}}).train.classes == 2);
   BOOST_TEST(load_text(table, {.task = Task::regression}).train.columns == 3);
+  CHECK_CONTAINS(text_error("a,y,remark\n1,2,seen\n3,4,seen\n"), "its last column");
   for (const auto task : {std::optional<Task>(), std::optional(Task::classification)}) {
     const std::string error = text_error("label,p0,p1\n1,9,0\n2,7,0\n", {.task = task});
     CHECK_CONTAINS(error, "\"p1\"");
