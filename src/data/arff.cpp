@@ -1,13 +1,14 @@
 // Weka's and OpenML's format: @attribute lines that name and type the columns, and after @data the
-// rows, dense or as {index value, ...}. They are rewritten as CSV, line for line, and read as such.
+// rows, dense or as {index value, ...}.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>
+#include <numeric>
 #include <unordered_set>
+#include <utility>
 
-#include "core/limits.hpp"
-#include "data/table_columns.hpp"
+#include "data/table_rows.hpp"
 #include "io/text.hpp"
 #include "shallow/core/error.hpp"
 
@@ -77,31 +78,52 @@ class ArffLines {
   Index line_ = 0;
 };
 
-class ArffFile {
+class ArffRows final : public TableRows {
  public:
-  ArffFile(std::string_view text, const std::string& source) : lines_(text, source) {
-    read_header();
+  ArffRows(std::string_view text, const std::string& source)
+      : lines_(text, source), shape_{.source = source}, header_end_(read_header()) {
     shape_.end = std::ssize(shape_.names);
     shape_.body_line = lines_.line() + 1;
-    double blank_row = 0;
-    for (const std::string& value : omitted_) blank_row += 3.0 + value.size();
-    const double sparse_rows = std::ranges::count(lines_.unread(), '{');
-    require_memory(2 * (lines_.unread().size() + blank_row * sparse_rows), "reading " + source);
-    while (lines_.next()) {
-      if (!lines_.at_end()) add_row(lines_.take('{') ? sparse_row() : dense_row());
-      rows_ += '\n';
+    values_.resize(shape_.end);
+    views_.assign(omitted_.begin(), omitted_.end());
+    cells = views_;
+    const std::string_view body = lines_.unread();
+    if (body.find('{') == std::string_view::npos) {
+      most_rows = std::min(count_lines(body), std::ssize(body) / shape_.end + 1);
+      most_listed = most_rows * shape_.end;
+    } else {
+      for (rewind(); next(); ++most_rows) most_listed += std::ssize(listed);
     }
-    shape_.body = rows_;
+    rewind();
   }
 
   const TableShape& shape() const { return shape_; }
 
+  void rewind() override {
+    lines_ = header_end_;
+    set_on_line_.assign(shape_.end, 0);
+  }
+
+  bool next() override {
+    while (lines_.at_end()) {
+      if (!lines_.next()) return false;
+    }
+    line = lines_.line();
+    for (const Index j : listed) views_[j] = omitted_[j];
+    lines_.take('{') ? read_sparse_row() : read_dense_row();
+    return true;
+  }
+
  private:
-  void read_header() {
+  /// Returns the lines as they stand after @data.
+  ArffLines read_header() {
     while (lines_.next()) {
       if (lines_.at_end()) continue;
       const std::string keyword = lowercase(lines_.token());
-      if (keyword == "@data" && !shape_.names.empty()) return;
+      if (keyword == "@data" && !shape_.names.empty()) {
+        if (!lines_.at_end()) lines_.fail("text follows @data");
+        return lines_;
+      }
       if (keyword == "@attribute") {
         read_attribute();
       } else if (keyword != "@relation") {
@@ -123,6 +145,7 @@ class ArffFile {
         if (levels.empty()) omitted_.back() = level;
         levels.insert(level);
       }
+      not_numeric_.push_back(std::ssize(shape_.types));
       shape_.types.push_back(ColumnType::words);
       return;
     }
@@ -132,50 +155,61 @@ class ArffFile {
       lines_.fail(fmt::format("the type {} is not numeric, string, date or a list in braces",
                               in_quotes(type)));
     }
+    if (!is_number) not_numeric_.push_back(std::ssize(shape_.types));
     shape_.types.push_back(is_number ? ColumnType::numbers : ColumnType::unknown);
   }
 
-  std::vector<std::string> dense_row() {
-    std::vector<std::string> row;
-    while (!lines_.at_end()) row.push_back(lines_.token());
-    if (row.size() != omitted_.size()) {
-      lines_.fail(fmt::format("the row has {} values for {} attributes", row.size(), shape_.end));
+  void read_dense_row() {
+    Index count = 0;
+    for (; !lines_.at_end(); ++count) {
+      std::string value = lines_.token();
+      if (count < shape_.end) values_[count] = std::move(value);
     }
-    return row;
+    if (count != shape_.end) {
+      lines_.fail(fmt::format("the row has {} values for {} attributes", count, shape_.end));
+    }
+    listed.resize(count);
+    std::iota(listed.begin(), listed.end(), 0);
+    for (const Index j : listed) accept_value(j);
   }
 
-  std::vector<std::string> sparse_row() {
-    std::vector<std::string> row = omitted_;
+  void read_sparse_row() {
+    listed = not_numeric_;
     while (!lines_.take('}')) {
       const std::string word = lines_.token();
-      std::size_t index = row.size();
+      Index j = -1;
       const char* end = word.data() + word.size();
-      if (std::from_chars(word.data(), end, index).ptr != end || index >= row.size()) {
-        lines_.fail(fmt::format("{} is no index from 0 to {}", in_quotes(word), row.size() - 1));
+      if (std::from_chars(word.data(), end, j).ptr != end || j < 0 || j >= shape_.end) {
+        lines_.fail(fmt::format("{} is no index from 0 to {}", in_quotes(word), shape_.end - 1));
       }
-      row[index] = lines_.token();
+      if (std::exchange(set_on_line_[j], line) == line)
+        lines_.fail("the row repeats index " + word);
+      if (shape_.types[j] == ColumnType::numbers) listed.push_back(j);
+      values_[j] = lines_.token();
+      accept_value(j);
     }
     if (!lines_.at_end()) lines_.fail("text follows the closing brace");
-    return row;
   }
 
-  void add_row(const std::vector<std::string>& row) {
-    for (std::size_t j = 0; j < row.size(); ++j) {
-      if (!levels_[j].empty() && row[j] != "?" && !levels_[j].contains(row[j])) {
-        lines_.fail(fmt::format("{} is not among the values that @attribute lists for {}",
-                                in_quotes(row[j]), in_quotes(shape_.names[j])));
-      }
-      rows_ += j == 0 ? "\"" : ",\"";
-      for (const char c : row[j]) rows_.append(c == '"' ? 2 : 1, c);
-      rows_ += '"';
+  void accept_value(Index j) {
+    const std::string& value = values_[j];
+    if (!levels_[j].empty() && value != "?" && !levels_[j].contains(value)) {
+      lines_.fail(fmt::format("{} is not among the values that @attribute lists for {}",
+                              in_quotes(value), in_quotes(shape_.names[j])));
     }
+    views_[j] = value;
   }
 
   ArffLines lines_;
   TableShape shape_;
   std::vector<std::unordered_set<std::string>> levels_;
   std::vector<std::string> omitted_;  ///< What a sparse row holds where it says nothing.
-  std::string rows_;
+  std::vector<Index> not_numeric_;
+  ArffLines header_end_;  ///< After the members that reading the header fills.
+
+  std::vector<std::string> values_;
+  std::vector<std::string_view> views_;
+  std::vector<Index> set_on_line_;
 };
 
 }  // namespace
@@ -189,7 +223,8 @@ bool looks_like_arff(std::string_view text) {
 }
 
 Samples read_arff(std::string_view text, const std::string& source, const Request& request) {
-  return read_cells(ArffFile(text, source).shape(), source, request);
+  ArffRows rows(text, source);
+  return read_cells(rows.shape(), rows, request);
 }
 
 }  // namespace shallow

@@ -118,8 +118,6 @@ class LibsvmFile {
         }
         row.push_back({column, value});
       }
-      if (!std::ranges::is_sorted(row, {}, &Nonzero::column))
-        std::ranges::sort(row, {}, &Nonzero::column);
       inputs.add(row);
     }
     Samples samples{.inputs = inputs.rows(), .targets = targets.finish(), .scale = Scale::none};

@@ -153,6 +153,9 @@ void RowCollector::add(std::span<const Nonzero> row) {
     if (as_byte(entry.value) != entry.value) set_.type = NumberType::float64;
     if (entry.value != 0) nonzeros_[end++] = entry;
   }
+  const std::span added(nonzeros_ + set_.starts.back(), nonzeros_ + end);
+  if (!std::ranges::is_sorted(added, {}, &Nonzero::column))
+    std::ranges::sort(added, {}, &Nonzero::column);
   set_.starts.push_back(end);
   ++set_.rows;
 }

@@ -78,7 +78,7 @@ class RowCollector {
   RowCollector(Index most_rows_to_come, Index columns, Index most_nonzeros, Allocate allocate);
 
   void add(ConstSpan row);
-  /// By rising column.
+  /// In any order, but no column twice.
   void add(std::span<const Nonzero> row);
   /// The rows so far.
   const Dataset& rows() const { return set_; }

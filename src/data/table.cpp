@@ -1,4 +1,4 @@
-// CSV, TSV and their kin: a row a sample, with or without a header.
+// From the cells of a table in any format to inputs and targets.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,9 +7,9 @@
 #include "data/encoding.hpp"
 #include "data/storage.hpp"
 #include "data/table_columns.hpp"
+#include "data/table_rows.hpp"
 #include "data/table_words.hpp"
 #include "io/text.hpp"
-#include "shallow/core/error.hpp"
 
 namespace shallow {
 namespace {
@@ -23,10 +23,10 @@ bool could_group_thousands(std::string_view number, char mark) {
 
 class TableReader {
  public:
-  TableReader(const TableShape& shape, std::string source, const Request& request)
-      : source_(std::move(source)), request_(request), shape_(shape), rows_(all_rows()) {
-    next_row();  // First, or a title above the table would be blamed for lacking the target column.
-    columns_ = choose_columns(shape_, request_, source_);
+  TableReader(const TableShape& shape, TableRows& rows, const Request& request)
+      : request_(request), shape_(shape), rows_(rows) {
+    rows_.next();  // First, or a title above the table would be blamed for lacking the target.
+    columns_ = choose_columns(shape_, request_);
   }
 
   Samples read() {
@@ -54,42 +54,65 @@ class TableReader {
     std::string number;
   };
 
-  CsvRows all_rows() const { return {shape_.body, shape_.delimiter, source_, shape_.body_line}; }
-
-  Place place_in(Index column) const {
-    return [this, column](Index line) { return place(line, column); };
-  }
-
-  bool repeats_header() const {
-    return std::ranges::equal(std::span(rows_.cells()).subspan(shape_.first, shape_.width()),
-                              shape_.names);
-  }
-
   void find_words() {
     const std::vector<Index>& inputs = columns_.input_columns;
     std::vector<ColumnSurvey> surveys;
-    surveys.reserve(inputs.size());
-    for (const Index j : inputs) surveys.emplace_back(shape_.type(j));
-    for (rows_ = all_rows(); next_row();) {
-      if (repeats_header()) fail(rows_.line(), 0, "the row repeats the header; delete it");
-      for (std::size_t k = 0; k < inputs.size(); ++k) surveys[k].add(cell(inputs[k]), rows_.line());
+    std::vector<std::size_t> open;
+    for (const Index j : inputs) {
+      if (shape_.type(j) != ColumnType::numbers) open.push_back(surveys.size());
+      surveys.emplace_back(shape_.type(j));
     }
-    columns_.input_words =
-        words_found(surveys, columns_, source_, [&](Index j) { return place_in(j); });
+    for (rows_.rewind(); !open.empty() && rows_.next();) {
+      if (std::ranges::equal(rows_.cells, shape_.names))
+        fail(0, "the row repeats the header; delete it");
+      for (const std::size_t k : open) surveys[k].add(cell(inputs[k]), rows_.line);
+    }
+    columns_.input_words = words_found(surveys, columns_, shape_);
     knows_words_ = true;
+  }
+
+  /// Where each column's inputs go.
+  struct Layout {
+    struct Words {
+      Index column;
+      Index first_input;
+      WordColumn words;
+    };
+    std::vector<Words> worded;
+    std::vector<Index> number_inputs;  ///< By column; -1 if it is no input of numbers.
+  };
+
+  Layout lay_out_inputs() const {
+    Layout layout{.number_inputs = std::vector<Index>(shape_.width(), -1)};
+    for (Index k = 0, input = 0; k < std::ssize(columns_.input_columns); ++k) {
+      const Index j = columns_.input_columns[k];
+      if (columns_.input_words.empty() || columns_.input_words[k].empty()) {
+        layout.number_inputs[j] = input++;
+      } else {
+        layout.worded.push_back({j, input, {columns_.input_words[k], place_in(shape_, j)}});
+        input += std::ssize(columns_.input_words[k]);
+      }
+    }
+    return layout;
+  }
+
+  Index most_entries(const Layout& layout) const {
+    // A later table may declare numbers where training had words.
+    const Index unlisted = std::ranges::count_if(layout.worded, [&](const Layout::Words& words) {
+      return shape_.type(words.column) == ColumnType::numbers;
+    });
+    return std::min(rows_.most_listed + rows_.most_rows * unlisted,
+                    rows_.most_rows * std::ssize(columns_.input_columns));
   }
 
   /// Gives up at a cell that is no number, unless it is known which columns hold words.
   std::optional<Samples> read_rows() {
     const auto& [inputs, targets] = std::tie(columns_.input_columns, columns_.target_columns);
-    std::vector<WordColumn> words;
-    words.reserve(columns_.input_words.size());
-    for (std::size_t k = 0; k < columns_.input_words.size(); ++k) {
-      words.emplace_back(columns_.input_words[k], place_in(inputs[k]));
-    }
-    const Index most = std::min(count_lines(shape_.body), std::ssize(shape_.body) / shape_.end + 1);
-    RowCollector collected(most, table_inputs(columns_), most * std::ssize(inputs),
-                           request_.allocate);
+    Layout layout = lay_out_inputs();
+    const Index most = rows_.most_rows;
+    const bool is_sparse = rows_.most_listed < most * shape_.width();
+    const bool by_entries = is_sparse || !layout.worded.empty();
+    RowCollector collected(most, table_inputs(columns_), most_entries(layout), request_.allocate);
     Vector numbers(inputs.size());
     std::vector<Nonzero> entries;
     const Index only = targets.size() == 1 ? targets[0] : -1;
@@ -97,11 +120,11 @@ class TableReader {
     std::optional<Task> task = request_.options.task;
     if (!task && type != ColumnType::unknown)
       task = type == ColumnType::words ? Task::classification : Task::regression;
-    TargetCollector target(place_in(only), task);
+    TargetCollector target(place_in(shape_, only), task);
     Matrix amounts(std::ssize(targets), 0);
 
-    for (rows_ = all_rows(); next_row();) {
-      words.empty() ? read_numbers(numbers) : read_entries(words, entries);
+    for (rows_.rewind(); rows_.next();) {
+      by_entries ? read_entries(layout, entries) : read_numbers(numbers);
       if (only >= 0) {
         read_target(only, target);
       } else {
@@ -111,7 +134,7 @@ class TableReader {
         for (Mark* mark : {&point_, &comma_}) *mark = {mark->sign, mark->is_usual};
         return std::nullopt;
       }
-      words.empty() ? collected.add(numbers) : collected.add(entries);
+      by_entries ? collected.add(entries) : collected.add(numbers);
     }
     Samples samples{.inputs = collected.rows(), .encoding = columns_};
     amounts.columns = samples.inputs.rows;
@@ -119,8 +142,10 @@ class TableReader {
     if (type != ColumnType::unknown && samples.targets.kind == TargetKind::numbers) {
       samples.targets.kind = type == ColumnType::words ? TargetKind::labels : TargetKind::reals;
     }
-    for (const WordColumn& column : words) {
-      if (const auto note = column.note()) samples.notes.push_back(*note);
+    if (is_sparse && layout.worded.empty() && samples.inputs.is_compressed())
+      samples.scale = Scale::none;
+    for (const auto& column : layout.worded) {
+      if (const auto note = column.words.note()) samples.notes.push_back(*note);
     }
     return samples;
   }
@@ -131,16 +156,15 @@ class TableReader {
   }
 
   /// At most one entry a cell, however many words its column has.
-  void read_entries(std::vector<WordColumn>& words, std::vector<Nonzero>& row) {
+  void read_entries(Layout& layout, std::vector<Nonzero>& row) {
     row.clear();
-    for (Index k = 0, input = 0; const Index j : columns_.input_columns) {
-      WordColumn& column = words[k++];
-      if (column.size() == 0) {
+    for (const Index j : rows_.listed) {
+      if (const Index input = layout.number_inputs[j]; input >= 0)
         row.push_back({input, number_in(j)});
-      } else if (const auto position = column.position(cell(j), rows_.line())) {
-        row.push_back({input + *position, 1});
-      }
-      input += std::max<Index>(column.size(), 1);
+    }
+    for (auto& [j, first_input, words] : layout.worded) {
+      if (const auto position = words.position(cell(j), rows_.line))
+        row.push_back({first_input + *position, 1});
     }
   }
 
@@ -154,48 +178,15 @@ class TableReader {
           is_listed ? text == "?"
                     : !std::isfinite(is_number ? number : NAN) && marks_missing_value(text);
       if (is_missing && request_.options.missing) return target.add_missing();
-      if (is_missing)
-        fail(rows_.line(), column, "the target is missing" + std::string(missing_advice));
+      if (is_missing) fail(column, "the target is missing" + std::string(missing_advice));
     }
-    target.add(text, is_number ? std::optional(number) : std::nullopt, rows_.line());
+    target.add(text, is_number ? std::optional(number) : std::nullopt, rows_.line);
   }
 
-  std::string_view cell(Index column) const {
-    return trimmed(rows_.cells()[shape_.first + column]);
-  }
+  std::string_view cell(Index column) const { return trimmed(rows_.cells[column]); }
 
-  std::string place(Index line, Index column) const {
-    const bool named = column < std::ssize(shape_.names) && !shape_.names[column].empty();
-    return fmt::format("{}, line {}, column {}{}", source_, line, shape_.first + column + 1,
-                       named ? " (" + in_quotes(shape_.names[column]) + ")" : "");
-  }
-
-  [[noreturn]] void fail(Index line, Index column, std::string_view fault) const {
-    throw InputError(fmt::format("{}: {}", place(line, column), fault));
-  }
-
-  /// Passes over empty rows.
-  bool next_row() {
-    while (rows_.next()) {
-      const Index filled = filled_length(rows_.cells());
-      const Index size = std::ssize(rows_.cells());
-      // In a table of one column, an empty line is an empty cell.
-      const bool counts = shape_.end > 1 ? shape_.keeps_empty_rows && size >= shape_.end
-                                         : filled > 0 || rows_.unread().find_first_not_of("\r\n") !=
-                                                             std::string_view::npos;
-      if (filled == 0 && !counts) continue;
-      if (size >= shape_.end && filled <= shape_.end) return true;
-      fail(rows_.line(), std::max<Index>(std::min(size, shape_.end) - shape_.first, 0),
-           fmt::format("the row has {} cells, but the table's first has {}{}",
-                       size < shape_.end ? size : filled, shape_.end, hint_near_top()));
-    }
-    return false;
-  }
-
-  std::string_view hint_near_top() const {
-    return rows_.line() > shape_.body_line || shape_.names.empty()
-               ? ""
-               : "; only one row of names may stand above the data, and no title or units";
+  [[noreturn]] void fail(Index column, std::string_view fault) const {
+    shape_.fail(rows_.line, column, fault);
   }
 
   /// Whether the cell is a number. Notes which decimal mark it has.
@@ -212,13 +203,13 @@ class TableReader {
   void note(Mark& mark, Index column) const {
     mark.is_decimal = mark.is_usual || !could_group_thousands(cell(column), mark.sign);
     if (mark.line > 0) return;
-    mark.line = rows_.line();
+    mark.line = rows_.line;
     mark.column = column;
     mark.number = in_quotes(cell(column));
   }
 
   double number_in(Index column) {
-    const std::string_view text = rows_.cells()[shape_.first + column];
+    const std::string_view text = rows_.cells[column];
     if (text.size() == 1 && text[0] >= '0' && text[0] <= '9') return text[0] - '0';
     double number = 0;
     if (!read_decimal(column, text, number) && !read_decimal(column, cell(column), number)) {
@@ -248,38 +239,39 @@ class TableReader {
           "; write numbers like -1234.5, without units or marks between thousands, or --ignore the "
           "column";
     } else if (!is_number && filled_numbers() == 0) {
-      fault += hint_near_top();
+      fault += shape_.hint_near_top(rows_.line);
     } else if (!is_number && request_.training == nullptr) {
       fault += ", but stands among numbers; correct it, or --ignore the column";
     }
-    fail(rows_.line(), column, fault);
+    fail(column, fault);
   }
 
   Index filled_numbers() const {
-    return std::ranges::count_if(rows_.cells(),
+    return std::ranges::count_if(rows_.cells,
                                  [](auto text) { return cell_value(text).has_value(); });
   }
 
   void check_decimal_marks() const {
     if (comma_.line > 0 && point_.line > 0) {
-      fail(comma_.line, comma_.column,
-           fmt::format("{} has a comma, but {} on line {} has a point; use one decimal mark, and "
-                       "none between thousands",
-                       comma_.number, point_.number, point_.line));
+      shape_.fail(
+          comma_.line, comma_.column,
+          fmt::format("{} has a comma, but {} on line {} has a point; use one decimal mark, and "
+                      "none between thousands",
+                      comma_.number, point_.number, point_.line));
     }
     for (const Mark* mark : {&point_, &comma_}) {
       if (mark->line == 0 || mark->is_decimal) continue;
-      fail(mark->line, mark->column,
-           fmt::format("the mark in {} could stand before decimals or between thousands; save the "
-                       "table with commas between cells and numbers like 1234.5",
-                       mark->number));
+      shape_.fail(
+          mark->line, mark->column,
+          fmt::format("the mark in {} could stand before decimals or between thousands; save the "
+                      "table with commas between cells and numbers like 1234.5",
+                      mark->number));
     }
   }
 
-  std::string source_;
   const Request& request_;
   const TableShape& shape_;
-  CsvRows rows_;
+  TableRows& rows_;
   Encoding columns_;
   bool knows_words_ = false;
   bool met_word_ = false;
@@ -289,12 +281,8 @@ class TableReader {
 
 }  // namespace
 
-Samples read_cells(const TableShape& shape, const std::string& source, const Request& request) {
-  return TableReader(shape, source, request).read();
-}
-
-Samples read_table(std::string_view text, const std::string& source, const Request& request) {
-  return read_cells(find_table_shape(text, source, request), source, request);
+Samples read_cells(const TableShape& shape, TableRows& rows, const Request& request) {
+  return TableReader(shape, rows, request).read();
 }
 
 }  // namespace shallow

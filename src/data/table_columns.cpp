@@ -16,8 +16,7 @@ using Columns = std::vector<Index>;
 
 class ColumnFinder {
  public:
-  ColumnFinder(const TableShape& shape, const std::string& source)
-      : shape_(shape), source_(source) {
+  explicit ColumnFinder(const TableShape& shape) : shape_(shape) {
     for (Index j = 0; j < std::ssize(shape.names); ++j) {
       exact_[shape.names[j]].push_back(j);
       similar_[folded(shape.names[j])].push_back(j);
@@ -31,7 +30,8 @@ class ColumnFinder {
     const auto found = places.find(is_exact ? name : folded(name));
     if (found == places.end()) return std::nullopt;
     if (found->second.size() > 1) {
-      throw InputError(fmt::format("{} has several columns named {}", source_, in_quotes(name)));
+      throw InputError(
+          fmt::format("{} has several columns named {}", shape_.source, in_quotes(name)));
     }
     return found->second[0];
   }
@@ -70,13 +70,12 @@ class ColumnFinder {
  private:
   std::string contents() const {
     return shape_.names.empty()
-               ? fmt::format("{} has no header, and columns 1 to {}", source_, shape_.width())
-               : fmt::format("the {} columns of {} are {}", shape_.width(), source_,
+               ? fmt::format("{} has no header, and columns 1 to {}", shape_.source, shape_.width())
+               : fmt::format("the {} columns of {} are {}", shape_.width(), shape_.source,
                              in_quotes(shape_.names));
   }
 
   const TableShape& shape_;
-  const std::string& source_;
   std::unordered_map<std::string, Columns> exact_;
   std::unordered_map<std::string, Columns> similar_;
 };
@@ -94,9 +93,8 @@ std::vector<std::string> names_of(const Columns& columns, const TableShape& shap
   return names;
 }
 
-void choose_by_options(Encoding& choice, const TableShape& shape, const DataOptions& options,
-                       const std::string& source) {
-  const ColumnFinder finder(shape, source);
+void choose_by_options(Encoding& choice, const TableShape& shape, const DataOptions& options) {
+  const ColumnFinder finder(shape);
   std::vector<bool> taken(shape.width());
   for (const Index column : finder.listed(options.ignore, "ignore")) taken[column] = true;
   choice.target_columns = finder.listed(options.target, "target");
@@ -117,19 +115,18 @@ void choose_by_options(Encoding& choice, const TableShape& shape, const DataOpti
     throw InputError(fmt::format(
         "{}, line {}: a table needs an input column and a target column, with commas, semicolons, "
         "tabs or spaces between them, and no title above them",
-        source, shape.body_line));
+        shape.source, shape.body_line));
   }
 }
 
-void choose_like_training(Encoding& choice, const TableShape& shape, const Request& request,
-                          const std::string& source) {
+void choose_like_training(Encoding& choice, const TableShape& shape, const Request& request) {
   const Encoding& training = *request.training;
   const Index inputs = training.input_words.empty() ? std::ssize(training.inputs.factor)
                                                     : std::ssize(training.input_words);
   choice.input_words = training.input_words;
   const Index width = shape.width();
   if (!shape.names.empty() && !training.input_names.empty()) {
-    const ColumnFinder finder(shape, source);
+    const ColumnFinder finder(shape);
     const bool same_header = width == training.table_width && !training.input_columns.empty() &&
                              names_of(training.input_columns, shape) == training.input_names;
     choice.input_columns =
@@ -144,8 +141,9 @@ void choose_like_training(Encoding& choice, const TableShape& shape, const Reque
     choice.input_columns = count_up(0, inputs);
     choice.target_columns = {inputs};
   } else {
-    throw InputError(fmt::format("{} has {} columns, but the training data has {} inputs{}", source,
-                                 width, inputs, request.wants_targets ? " and its targets" : ""));
+    throw InputError(fmt::format("{} has {} columns, but the training data has {} inputs{}",
+                                 shape.source, width, inputs,
+                                 request.wants_targets ? " and its targets" : ""));
   }
   if (!request.wants_targets) choice.target_columns.clear();
 }
@@ -216,13 +214,12 @@ std::string doubt_about_target(const Samples& samples) {
 
 }  // namespace
 
-Encoding choose_columns(const TableShape& shape, const Request& request,
-                        const std::string& source) {
+Encoding choose_columns(const TableShape& shape, const Request& request) {
   Encoding choice{.table_width = shape.width()};
   if (request.training == nullptr) {
-    choose_by_options(choice, shape, request.options, source);
+    choose_by_options(choice, shape, request.options);
   } else {
-    choose_like_training(choice, shape, request, source);
+    choose_like_training(choice, shape, request);
   }
   choice.input_names = names_of(choice.input_columns, shape);
   choice.target_names = names_of(choice.target_columns, shape);

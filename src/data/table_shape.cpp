@@ -193,8 +193,7 @@ bool starts_with_words(CsvRows rows, const TopRow& top, const TopRow& below,
   return 2 * recurring.size() > columns.size();
 }
 
-void take_header(TableShape& shape, const TopRow& header, const TopRow& below,
-                 const std::string& source) {
+void take_header(TableShape& shape, const TopRow& header, const TopRow& below) {
   // R's write.table gives the column of row names no cell in the header, and quotes the names.
   const bool short_header = below.size() == header.size() + 1 && below.text.starts_with('"');
   const bool index_cell = !short_header && names_row_index(header.cells[0]);
@@ -202,12 +201,28 @@ void take_header(TableShape& shape, const TopRow& header, const TopRow& below,
   shape.end = header.size() + short_header;
   for (Index j = index_cell; j < header.size(); ++j) {
     shape.names.push_back(checked_name(
-        header.cells[j], fmt::format("{}, line {}, column {}", source, header.line, j + 1)));
+        header.cells[j], fmt::format("{}, line {}, column {}", shape.source, header.line, j + 1)));
     shape.numbers_in_header |= holds_number(header.cells[j]);
   }
 }
 
 }  // namespace
+
+std::string TableShape::place(Index line, Index column) const {
+  const bool named = column < std::ssize(names) && !names[column].empty();
+  return fmt::format("{}, line {}, column {}{}", source, line, first + column + 1,
+                     named ? " (" + in_quotes(names[column]) + ")" : "");
+}
+
+void TableShape::fail(Index line, Index column, std::string_view fault) const {
+  throw InputError(fmt::format("{}: {}", place(line, column), fault));
+}
+
+std::string_view TableShape::hint_near_top(Index line) const {
+  return line > body_line || names.empty()
+             ? ""
+             : "; only one row of names may stand above the data, and no title or units";
+}
 
 Index filled_length(const std::vector<std::string_view>& cells) {
   Index length = std::ssize(cells);
@@ -233,7 +248,8 @@ TableShape find_table_shape(std::string_view text, const std::string& source,
                      "name its --encoding");
   }
   const Preamble preamble(text);
-  TableShape shape{.delimiter = preamble.delimiter ? *preamble.delimiter : find_delimiter(text)};
+  TableShape shape{.source = source,
+                   .delimiter = preamble.delimiter ? *preamble.delimiter : find_delimiter(text)};
   const auto rows = top_rows({text, shape.delimiter, source, preamble.lines + 1}, 2);
   if (rows.empty()) throw InputError(source + " has no rows of data");
 
@@ -252,12 +268,12 @@ TableShape find_table_shape(std::string_view text, const std::string& source,
     shape.body_line = 1 + (has_header ? from_top.line() : preamble.lines);
   }
   if (has_header) {
-    take_header(shape, rows[0], first_row, source);
+    take_header(shape, rows[0], first_row);
   } else if (preamble.last_comment.find('"') == std::string_view::npos) {
     // numpy.savetxt writes the header as a comment.
     const auto comment = top_rows({preamble.last_comment, shape.delimiter, source}, 1);
     if (!comment.empty() && comment[0].size() == shape.end && is_header(comment[0], first_row)) {
-      take_header(shape, comment[0], first_row, source);
+      take_header(shape, comment[0], first_row);
     }
   }
   return shape;

@@ -14,6 +14,7 @@ enum class ColumnType : std::uint8_t { unknown, numbers, words };
 
 /// What the first lines of a text table show about the rest.
 struct TableShape {
+  std::string source;
   char delimiter = ',';
   std::string_view body;  ///< From the first row of data on.
   Index body_line = 1;
@@ -28,6 +29,11 @@ struct TableShape {
   ColumnType type(Index column) const {
     return types.empty() ? ColumnType::unknown : types[column];
   }
+
+  std::string place(Index line, Index column) const;
+  [[noreturn]] void fail(Index line, Index column, std::string_view fault) const;
+  /// To follow a fault that a title or a row of units may have caused.
+  std::string_view hint_near_top(Index line) const;
 };
 
 TableShape find_table_shape(std::string_view text, const std::string& source,

@@ -54,7 +54,6 @@ std::string word_in(std::string_view cell, const std::string& place) {
 }
 
 void ColumnSurvey::add(std::string_view cell, Index line) {
-  if (declared_ == ColumnType::numbers) return;
   const auto number = cell_value(cell);
   if (number ? std::isnan(*number) : marks_missing_value(cell)) {
     has_missing_ = true;
@@ -100,8 +99,7 @@ std::vector<std::string> ColumnSurvey::words(const Place& place) const {
 
 std::vector<std::vector<std::string>> words_found(const std::vector<ColumnSurvey>& surveys,
                                                   const Encoding& columns,
-                                                  const std::string& source,
-                                                  const std::function<Place(Index)>& place_in) {
+                                                  const TableShape& shape) {
   std::vector<std::vector<std::string>> words;
   std::vector<std::string> useless;
   for (std::size_t k = 0; k < surveys.size(); ++k) {
@@ -109,7 +107,7 @@ std::vector<std::vector<std::string>> words_found(const std::vector<ColumnSurvey
     const ColumnSurvey::Finding finding = surveys[k].finding();
     if (finding == ColumnSurvey::Finding::words) {
       words.resize(surveys.size());
-      words[k] = surveys[k].words(place_in(column));
+      words[k] = surveys[k].words(place_in(shape, column));
     } else if (finding == ColumnSurvey::Finding::names) {
       const std::string name = columns.input_names.empty() ? "" : columns.input_names[k];
       const bool can_be_typed = !name.empty() && name.find_first_of(",\r\n") == std::string::npos;
@@ -119,14 +117,14 @@ std::vector<std::vector<std::string>> words_found(const std::vector<ColumnSurvey
   if (useless.empty()) return words;
   throw InputError(
       fmt::format("{}: {} {} names, dates or free text, which cannot be inputs; give --ignore {}",
-                  source, useless.size() == 1 ? "the column" : "the columns",
+                  shape.source, useless.size() == 1 ? "the column" : "the columns",
                   in_quotes(useless) + (useless.size() == 1 ? " holds" : " hold"),
                   shell_word(fmt::to_string(fmt::join(useless, ",")))));
 }
 
 WordColumn::WordColumn(const std::vector<std::string>& words, Place place)
     : place_(std::move(place)) {
-  for (const std::string& word : words) positions_.emplace(word, size());
+  for (const std::string& word : words) positions_.emplace(word, std::ssize(positions_));
 }
 
 std::optional<Index> WordColumn::position(std::string_view cell, Index line) {

@@ -10,6 +10,9 @@ namespace shallow {
 
 /// Says in errors where a column's cell on some line is.
 using Place = std::function<std::string(Index line)>;
+inline Place place_in(const TableShape& shape, Index column) {
+  return [&shape, column](Index line) { return shape.place(line, column); };
+}
 
 /// Equal for cells that mean the same, such as 2 and 2.0, Red and red, or NA and ?.
 std::string word_in(std::string_view cell, const std::string& place);
@@ -41,16 +44,13 @@ class ColumnSurvey {
 
 /// Encoding::input_words, from a survey of each input column. Refuses columns of names or dates.
 std::vector<std::vector<std::string>> words_found(const std::vector<ColumnSurvey>& surveys,
-                                                  const Encoding& columns,
-                                                  const std::string& source,
-                                                  const std::function<Place(Index)>& place_in);
+                                                  const Encoding& columns, const TableShape& shape);
 
 /// Gives each cell of a column of words the position of its word.
 class WordColumn {
  public:
   WordColumn(const std::vector<std::string>& words, Place place);
 
-  Index size() const { return std::ssize(positions_); }
   /// None for a word that training did not see.
   std::optional<Index> position(std::string_view cell, Index line);
   /// A note on such words, if there were any.

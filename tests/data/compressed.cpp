@@ -90,6 +90,17 @@ BOOST_AUTO_TEST_CASE(a_compressed_columns_mean_counts_its_zeros) {
   BOOST_TEST(Vector({means[0], means[1], means[8], means[599]}) == Vector({0, 1.5, -2, 1}));
 }
 
+BOOST_AUTO_TEST_CASE(sparse_arff_rows_are_the_data_of_their_libsvm_file) {
+  const Scratch scratch;
+  std::string text = "@relation r\n@attribute kind {a, b}\n";
+  for (int j = 1; j <= 600; ++j) text += fmt::format("@attribute w{} numeric\n", j);
+  text += "@data\n{600 0.125, 2 0.25}\n{}\n% note\n{0 b, 9 -0.125}\n{2 0.5}\n";
+  const Data arff = load_data({.source = scratch.write("x.arff", text), .target = {"kind"}});
+  BOOST_TEST(arff.train.is_compressed());
+  const char* lists = "a 2:0.25 600:0.125\na\nb 9:-0.125\na 2:0.5\n";
+  BOOST_TEST(arff.hash == load_data({.source = scratch.write("x.svm", lists)}).hash);
+}
+
 BOOST_AUTO_TEST_CASE(scipys_file_trains_once_it_has_targets) {
   const Scratch scratch;
   NpzWriter file;

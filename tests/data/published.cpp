@@ -167,6 +167,7 @@ BOOST_AUTO_TEST_CASE(a_bad_arff_row_is_named) {
            {"1,pale,?", "--missing"},
            {"one,pale,1", "\"one\""},
            {"{3 1}", "no index"},
+           {"{0 1, 0 2}", "repeats index 0"},
            {"1,'pale,1", "never closed"}}) {
     const std::string found = text_error(std::string(pebbles_header) + "1,pale,2\n" + row);
     CHECK_CONTAINS(found, "line 10");
