@@ -19,9 +19,7 @@ inline void require(bool condition) {
 }
 
 inline void require_sound(const Dataset& set) {
-  set.with_inputs([&](const auto* inputs) {
-    for (Index i = 0; i < set.rows * set.columns; ++i) require(std::isfinite(1.0 * inputs[i]));
-  });
+  for_each_stored(set, [](double x, Index) { require(std::isfinite(x)); });
   require((set.classes > 0 ? std::ssize(set.labels) : set.targets.columns) == set.rows);
   for (const Index label : set.labels) require(label >= 0 && label < set.classes);
 }
