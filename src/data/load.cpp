@@ -107,6 +107,19 @@ Dataset with_targets(Samples samples, const std::optional<ClassMap>& classes,
   return set;
 }
 
+void add_test_rows(Data& data, const Files& files, const std::optional<ClassMap>& classes,
+                   const DataOptions& options, const Allocate& allocate) {
+  Samples samples = read_complete_rows(
+      files, {options, options.classes.empty() ? allocate : allocate_private, &data.encoding});
+  std::ranges::move(samples.notes, std::back_inserter(data.notes));
+  data.test = with_targets(std::move(samples), classes, files[0]);
+  if (data.test.targets.rows != data.train.targets.rows) {
+    throw InputError(fmt::format("{} has {} targets a row, but the training data has {}",
+                                 files[0].string(), data.test.targets.rows,
+                                 data.train.targets.rows));
+  }
+}
+
 RowList rows_of_chosen_classes(const Dataset& set) {
   RowList rows;
   for (Index row = 0; row < set.rows; ++row) {
@@ -246,24 +259,11 @@ Data load_data(const DataOptions& options, const Allocate& allocate) {
       find_classes(samples, options, data.encoding.table_width > 0, data.notes);
   if (classes) data.encoding.class_labels = classes->labels();
   data.train = with_targets(std::move(samples), classes, options.source);
-  if (!files.test.empty()) {
-    const Request test{options, options.classes.empty() ? allocate : allocate_private,
-                       &data.encoding};
-    Samples held_out = read_complete_rows(files.test, test);
-    std::ranges::move(held_out.notes, std::back_inserter(data.notes));
-    data.test = with_targets(std::move(held_out), classes, files.test[0]);
-    if (data.test.targets.rows != data.train.targets.rows) {
-      throw InputError(fmt::format("{} has {} targets a row, but the training data has {}",
-                                   files.test[0].string(), data.test.targets.rows,
-                                   data.train.targets.rows));
-    }
-  }
+  if (!files.test.empty()) add_test_rows(data, files.test, classes, options, allocate);
   if (selects) select_rows(data, options, allocate);
   fill_missing_inputs(data, options);
-  data.scale = options.scale;
-  if (data.scale == Scale::automatic && !settled) data.scale = suitable_scale(data.train);
-  if (data.scale == Scale::automatic)
-    data.scale = data.train.is_compressed() ? scale_of_lists(data.train) : *settled;
+  data.scale =
+      options.scale == Scale::automatic ? suitable_scale(data.train, settled) : options.scale;
   apply_scaling(data, images);
   for (Dataset* set : {&data.train, &data.test}) choose_store(*set, allocate);
   // The components are the same on other processors only to rounding, so the hash goes without

@@ -19,8 +19,8 @@ class NumberColumns {
       : set_(set),
         rows_(set.rows),
         columns_(set.columns),
-        least_(columns_, INFINITY),
-        most_(columns_, -INFINITY) {
+        least_(columns_, HUGE_VAL),
+        most_(columns_, -HUGE_VAL) {
     const auto include = [least = least_.data(), most = most_.data()](double x, Index j) {
       least[j] = x < least[j] ? x : least[j];
       most[j] = x > most[j] ? x : most[j];
@@ -237,7 +237,11 @@ Scaling target_scaling(const Dataset& train, Scale scale) {
 
 }  // namespace
 
-Scale suitable_scale(const Dataset& train) {
+Scale suitable_scale(const Dataset& train, std::optional<Scale> settled) {
+  if (settled) {
+    // Beside rows of length 1, as text has them, the hidden biases take over and kill their units.
+    return train.is_compressed() && nonzeros_factor(train) != 1 ? Scale::nonzeros : *settled;
+  }
   return measure_inputs(train, [&](const auto& columns) {
     if (columns.are_shades(255)) return Scale::pixels;
     if ((columns.are_shades(1) || columns.are_moderate()) && target_columns(train).are_moderate()) {
@@ -248,11 +252,6 @@ Scale suitable_scale(const Dataset& train) {
                              target_columns(train).has_jitter();
     return spares_some ? Scale::mixed : Scale::standardize;
   });
-}
-
-/// Beside rows of length 1, as text has them, the hidden biases take over and kill their units.
-Scale scale_of_lists(const Dataset& train) {
-  return nonzeros_factor(train) == 1 ? Scale::none : Scale::nonzeros;
 }
 
 void apply_scaling(Data& data, bool images) {

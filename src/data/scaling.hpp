@@ -4,10 +4,8 @@
 
 namespace shallow {
 
-/// What Scale::automatic means for these unscaled rows.
-Scale suitable_scale(const Dataset& train);
-/// The same for compressed rows from a sparse file, whose zeros must stay.
-Scale scale_of_lists(const Dataset& train);
+/// What Scale::automatic means for these unscaled rows, whose source may have `settled` on one.
+Scale suitable_scale(const Dataset& train, std::optional<Scale> settled);
 
 /// Finds the scaling of `data.scale` from the training rows, and gives it to both sets and the
 /// encoding. `images` says whether Scale::by_type divides by 255.

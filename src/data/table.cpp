@@ -105,22 +105,24 @@ class TableReader {
                     rows_.most_rows * std::ssize(columns_.input_columns));
   }
 
+  std::optional<Task> task_for(ColumnType target) const {
+    if (request_.options.task || target == ColumnType::unknown) return request_.options.task;
+    return target == ColumnType::words ? Task::classification : Task::regression;
+  }
+
   /// Gives up at a cell that is no number, unless it is known which columns hold words.
   std::optional<Samples> read_rows() {
     const auto& [inputs, targets] = std::tie(columns_.input_columns, columns_.target_columns);
     Layout layout = lay_out_inputs();
-    const Index most = rows_.most_rows;
-    const bool is_sparse = rows_.most_listed < most * shape_.width();
-    const bool by_entries = is_sparse || !layout.worded.empty();
-    RowCollector collected(most, table_inputs(columns_), most_entries(layout), request_.allocate);
+    const bool by_entries =
+        !layout.worded.empty() || rows_.most_listed < rows_.most_rows * shape_.width();
+    RowCollector collected(rows_.most_rows, table_inputs(columns_), most_entries(layout),
+                           request_.allocate);
     Vector numbers(inputs.size());
     std::vector<Nonzero> entries;
     const Index only = targets.size() == 1 ? targets[0] : -1;
     const ColumnType type = only < 0 ? ColumnType::unknown : shape_.type(only);
-    std::optional<Task> task = request_.options.task;
-    if (!task && type != ColumnType::unknown)
-      task = type == ColumnType::words ? Task::classification : Task::regression;
-    TargetCollector target(place_in(shape_, only), task);
+    TargetCollector target(place_in(shape_, only), task_for(type));
     Matrix amounts(std::ssize(targets), 0);
 
     for (rows_.rewind(); rows_.next();) {
@@ -142,8 +144,7 @@ class TableReader {
     if (type != ColumnType::unknown && samples.targets.kind == TargetKind::numbers) {
       samples.targets.kind = type == ColumnType::words ? TargetKind::labels : TargetKind::reals;
     }
-    if (is_sparse && layout.worded.empty() && samples.inputs.is_compressed())
-      samples.scale = Scale::none;
+    if (layout.worded.empty() && samples.inputs.is_compressed()) samples.scale = Scale::none;
     for (const auto& column : layout.worded) {
       if (const auto note = column.words.note()) samples.notes.push_back(*note);
     }
