@@ -165,8 +165,7 @@ Command analyze_command() {
         fmt::format("The norm that certifies stationarity [{}, or the run's]", defaults.epsilon)},
        {"h-inf", "X|best|proven",
         "The least loss, the least that the run or its study has seen, or the proven bound "
-        "(default: "
-        "known, or a lower bound)"},
+        "(default: known, or a lower bound)"},
        {"gap", "X",
         fmt::format("The share of the loss within which a run counts as optimal [{}]",
                     defaults.gap)},

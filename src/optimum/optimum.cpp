@@ -9,8 +9,7 @@ std::optional<std::string> obstacle_to_proof(const Architecture& architecture,
                                              const NetworkSettings& settings) {
   if (!(settings.weight_decay > 0)) {
     return "the proof needs weight decay, without which a wide enough network simply fits the "
-           "rows; "
-           "give --weight-decay a positive value, such as 0.01";
+           "rows; give --weight-decay a positive value, such as 0.01";
   }
   if (architecture.model != Model::mlp && architecture.model != Model::two_layer) {
     return "the proof needs outputs that are sums of units; use --model mlp or --model two-layer";

@@ -46,8 +46,7 @@ std::vector<Option> data_options() {
   return {
       {"data", FIELD(text("NAME|PATH"), data.source),
        "teacher, two-gaussians, sphere, population; an MNIST or CIFAR folder; a CSV, TSV, ARFF, "
-       "LIBSVM "
-       "or NPZ file"},
+       "LIBSVM or NPZ file"},
       {"test-data", FIELD(text("PATH"), data.test_source), "Held-out rows", needs_samples},
       {"test-fraction", FIELD(real(below_one), data.test_fraction), "Share of the rows to hold out",
        needs_samples},

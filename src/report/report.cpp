@@ -148,8 +148,8 @@ class Reporter {
     if (results.bounds_read() > 0) {
       section.problems.emplace_back(
           "For some runs h_inf is only a lower bound, so loss - h_inf is only an upper bound. "
-          "Where "
-          "the report cannot tell whether a run counts, a table says so and a figure shows no "
+          "Where the report cannot tell whether a run counts, a table says so and a figure shows "
+          "no "
           "share. h_best is the least loss of all runs on a problem.");
     }
     console_ << section.title << "\n  " << StudyTotals(results).in_words() << '\n';
