@@ -125,14 +125,14 @@ ExitCode analyze_run(const Arguments& arguments, Ranks& ranks) {
   const Options options = as_analysed(parse_stored_options(from_root(settings, ranks)));
   const Data data = load_problem(options, &ranks);
   std::optional<Problem> problem;
+  std::optional<SearchHost> host;
   ranks.together([&] {
     if (ranks.is_root()) require_same_data(job.run, data);
-    problem.emplace(options, data, Processors{ranks.threads(), &ranks},
-                    ranks.is_root() ? job.snapshots.front().weights : "");
+    const Processors processors{ranks.threads(), &ranks};
+    const std::string start = ranks.is_root() ? job.snapshots.front().weights : "";
+    if (const Network* network = problem.emplace(options, data, processors, start).network())
+      job.request.settings.host = &host.emplace(*network, processors);
   });
-  std::optional<SearchHost> host;
-  if (const Network* network = problem.value().network())
-    job.request.settings.host = &host.emplace(*network, Processors{ranks.threads(), &ranks});
   ranks.lead([&] {
     for (const Snapshot& snapshot : job.snapshots) analyze_snapshot(job, problem.value(), snapshot);
   });

@@ -47,15 +47,15 @@ SearchHost::SearchHost(const Network& network, const Processors& processors)
       processors_(processors),
       service_(processors.ranks, std::bind_front(&SearchHost::join, this)) {}
 
-void SearchHost::join(const OptimumSettings& settings) {
-  search_.emplace(network_.architecture(), network_.data(), network_.settings(), settings,
-                  processors_);
+OptimumSearch& SearchHost::join(const OptimumSettings& settings) {
+  return search_.emplace(network_.architecture(), network_.data(), network_.settings(), settings,
+                         processors_);
 }
 
 OptimumSearch& SearchHost::begin(const OptimumSettings& settings) {
-  join(settings);
+  OptimumSearch& search = join(settings);
   service_.call(settings, processors_.ranks ? processors_.ranks->size() : 1);
-  return search_.value();
+  return search;
 }
 
 std::shared_ptr<const ProvenOptimum> proven_optimum(

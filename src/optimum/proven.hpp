@@ -25,7 +25,7 @@ class SearchHost {
   OptimumSearch& begin(const OptimumSettings& settings);
 
  private:
-  void join(const OptimumSettings& settings);
+  OptimumSearch& join(const OptimumSettings& settings);
 
   const Network& network_;
   Processors processors_;
