@@ -103,7 +103,9 @@ ThreadPlan plan_threads(const Tiling& tiling, Index samples, Index slabs, Index 
   const double slab_cost = tiling.unit_cost() * tiling.layout.slabs().front().width;
   const double row_cost =
       gather_cost * tiling.features * (tiling.data.is_compressed() ? tiling.density : 1);
-  const double work = samples * (slabs * slab_cost + row_cost);
+  // However few the samples, a table's gradient has a number to write and apply for each weight.
+  const Index swept = tiling.data.is_compressed() ? 0 : tiling.layout.extent({0, slabs}).size();
+  const double work = samples * (slabs * slab_cost + row_cost) + update_cost * swept;
   const auto threads =
       static_cast<Index>(std::clamp<double>(work / least_work_of_thread, 1, available));
   const Index max_groups =
