@@ -147,6 +147,12 @@ double DeferredRows<Real>::squares() const {
 }
 
 template <class Real>
+void DeferredRows<Real>::age_as_first_slab() {
+  for (Index first = tiling_.features; first < std::ssize(ages_); first += tiling_.features)
+    std::copy_n(ages_.begin(), tiling_.features, ages_.begin() + first);
+}
+
+template <class Real>
 Vector DeferredRows<Real>::pending() const {
   if (now() == 0) return {};
   Vector numbers(ages_.begin(), ages_.end());

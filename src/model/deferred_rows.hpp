@@ -32,6 +32,9 @@ class DeferredRows {
   /// ‖W‖² + ‖b‖²
   double squares() const;
 
+  /// For slabs that other ranks have stepped: a batch uses the same rows of each.
+  void age_as_first_slab();
+
   /// What is deferred, which a checkpoint needs beside the rows as they are. Empty if nothing is.
   Vector pending() const;
   bool has_pending() const { return now() > 0; }

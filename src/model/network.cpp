@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "model/centre.hpp"
-#include "model/deferred_descender.hpp"
+#include "model/deferred_descent.hpp"
 #include "model/descent.hpp"
 #include "model/few_rows.hpp"
 #include "model/kept_products.hpp"
@@ -37,6 +37,7 @@ class TiledNetwork final : public Network {
         sampler_(data.rows, settings),
         sums_(tiling_, weights_, sampler_, processors),
         descent_(tiling_, sampler_, sums_, processors.ranks),
+        deferred_(tiling_, sums_, sampler_.batch(), processors.ranks),
         kept_(tiling_, sampler_.batch()),
         survey_(*this, processors) {
     if (FewRows<Real>::pays(tiling_, batch()))
@@ -58,7 +59,8 @@ class TiledNetwork final : public Network {
   double rounding() const override { return std::numeric_limits<Real>::epsilon(); }
   Index batch() const override { return sampler_.batch(); }
   RankPlan rank_plan(Steps steps) const override {
-    if (steps == Steps::linear_rule && DeferredRows<Real>::pays(tiling_, batch())) return {};
+    if (steps == Steps::linear_rule && DeferredRows<Real>::pays(tiling_, batch()))
+      return deferred_.plan();
     if (steps == Steps::linear_rule && few_rows_) return few_rows_->plan();
     return steps != Steps::other && tiny_ ? RankPlan{} : sums_.plan(batch(), steps != Steps::other);
   }
@@ -127,9 +129,8 @@ class TiledNetwork final : public Network {
     require_size({theta});
     centre_.send();
     if (tiny_) return tiny_->descender(theta, buffers, is_linear);
-    if (is_linear && DeferredRows<Real>::pays(tiling_, batch())) {
-      return std::make_shared<DeferredDescender<Real>>(tiling_, sums_, theta, buffers);
-    }
+    if (is_linear && DeferredRows<Real>::pays(tiling_, batch()))
+      return deferred_.descender(theta, buffers);
     auto plain = descent_.descender(theta, buffers);
     return is_linear && few_rows_ ? few_rows_->descender(*this, theta, buffers, plain) : plain;
   }
@@ -221,6 +222,7 @@ class TiledNetwork final : public Network {
   Sampler sampler_;
   RankSum<Real> sums_;
   PackedDescent<Real> descent_;
+  DeferredDescent<Real> deferred_;
   KeptProducts kept_;
   Survey survey_;
   std::optional<TinyNetwork<Real>> tiny_;

@@ -79,7 +79,21 @@ BOOST_AUTO_TEST_CASE(compressed_rows_on_any_ranks_and_threads) {
   const std::string data = sparse_rows(scratch, 900) + "--block 300 --steps 9 --weight-decay 0.01 ";
   check_same_bits(data + "--optimizer lbfgs", {{3, 2}, {2, 1, "units"}});
   check_same_bits(data + "--optimizer adam --batch 1000 --test-fraction 0.1", {{3, 1}});
-  check_same_bits(data + "--batch 200 --log-every 2", {{1, 2}, {2, 1, "auto"}});
+  check_same_bits(data + "--batch 200 --log-every 2", {{1, 2}, {2, 1, "units"}, {3, 2, "units"}});
+}
+
+BOOST_AUTO_TEST_CASE(deferred_steps_go_on_past_a_window_on_other_ranks) {
+  for (const char* method : {"--optimizer sgd --freeze-output", "--weight-decay 0.001"}) {
+    const Scratch scratch;
+    const std::string run =
+        fmt::format("{} {} --batch 3 --log-every 999 --split units --out {}",
+                    sparse_rows(scratch, 900), method, scratch.folder().string());
+    BOOST_REQUIRE(trainer(run + "/unbroken --steps 2200").code == 0);
+    BOOST_REQUIRE(trainer(run + "/broken --steps 1100", 2).code == 0);
+    BOOST_REQUIRE(trainer(run + "/broken --steps 2200 --resume", 3).code == 0);
+    BOOST_TEST(summary_of(scratch / "broken")["busy_ranks"] == 3);
+    BOOST_TEST((bits_of(scratch / "broken") == bits_of(scratch / "unbroken")), method);
+  }
 }
 
 BOOST_AUTO_TEST_CASE(few_rows_on_other_ranks_and_threads) {

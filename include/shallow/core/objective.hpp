@@ -76,6 +76,7 @@ class Descender {
     fetch(true);
     return {};
   }
+  /// Before the first step.
   virtual void defer(const Vector& /*steps*/) {}
 };
 
