@@ -76,7 +76,6 @@ class Descender {
     fetch(true);
     return {};
   }
-  /// Before the first step.
   virtual void defer(const Vector& /*steps*/) {}
 };
 
