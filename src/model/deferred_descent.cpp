@@ -26,10 +26,7 @@ class DeferredDescent<Real>::Session final : public Descender,
       const Sum<Real> sum =
           lead(Action::step, end.step, is_last, descent.steps[end.step - descent.first]);
       is_stale_ = is_spread_ = true;
-      for (const Squares& strip :
-           std::span(held_.squares).first(is_last ? held_.squares.size() : 0)) {
-        all = {all.theta + strip.theta, all.gradient + strip.gradient};
-      }
+      if (is_last) all.add(held_.squares);
       end.value = sum.weight * sum.totals.loss + decay / 2 * all.theta;
       // Of the output layer alone. Where that is 0, the caller looks at the whole gradient.
       end.gradient_norm = std::sqrt(all.gradient);

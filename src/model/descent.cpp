@@ -63,10 +63,7 @@ class PackedDescent<Real>::Session final : public Descender,
           owner_.lead({number == 0 ? Action::first_step : Action::step, plan_, buffer_count(),
                        end.step, whole || is_last, descent.steps[number]});
       Squares all;
-      if (whole || is_last || decay != 0) {
-        for (const Squares& strip : owner_.squares_)
-          all = {all.theta + strip.theta, all.gradient + strip.gradient};
-      }
+      if (whole || is_last || decay != 0) all.add(owner_.squares_);
       end.value = sum.weight * sum.totals.loss + decay / 2 * all.theta;
       end.gradient_norm = std::sqrt(all.gradient);
       end.stopped = descent.stops_at(end, whole);

@@ -10,6 +10,10 @@ namespace shallow {
 struct Squares {
   double theta = 0;
   double gradient = 0;
+
+  void add(std::span<const Squares> strips) {
+    for (const Squares& strip : strips) *this = {theta + strip.theta, gradient + strip.gradient};
+  }
 };
 
 /// One step of a rule on packed weights, applied to each part of the gradient as it is finished,
