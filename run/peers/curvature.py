@@ -49,11 +49,12 @@ class Curvature:
         return torch.cat([of_w.ravel(), of_v.ravel()]).double() / len(self.x)
 
     def w_block(self, dw: Any) -> Any:
-        back = self.bend((self.x @ dw.view_as(self.w)).mul_(self.slope) @ self.v)
-        return (self.x.T @ (back @ self.v.T).mul_(self.slope)).ravel() / len(self.x)
+        back = self.bend((self.x @ dw.to(self.w).view_as(self.w)).mul_(self.slope) @ self.v)
+        return (self.x.T @ (back @ self.v.T).mul_(self.slope)).ravel().double() / len(self.x)
 
     def v_block(self, dv: Any) -> Any:
-        return (self.a.T @ self.bend(self.a @ dv.view_as(self.v))).ravel() / len(self.x)
+        back = self.bend(self.a @ dv.to(self.v).view_as(self.v))
+        return (self.a.T @ back).ravel().double() / len(self.x)
 
     def closed_forms(self) -> tuple[float, float, float]:
         """The traces of Gauss-Newton and of the empirical Fisher, and the bound on the first."""
@@ -78,8 +79,8 @@ class Curvature:
 
 def lanczos(
     times: Callable[[Any], Any], size: int, least: int, most: int, top: int = 0, bottom: int = 0
-) -> Array:
-    """Ritz values, once so many at each end have converged. No restart slows that down."""
+) -> Any:
+    """The Ritz vectors at each end, once they have converged. No restart slows that down."""
     import torch
     from scipy.linalg import eigh_tridiagonal
 
@@ -91,7 +92,7 @@ def lanczos(
         w = times(basis[j])
         alpha.append(float(w @ basis[j]))
         w -= alpha[-1] * basis[j] + (beta[-1] * basis[j - 1] if j else 0)
-        if j % 6 >= 4:  # Two clean vectors now and then keep the basis orthogonal.
+        if top or j % 6 >= 4:  # A density needs only two clean vectors now and then.
             w -= (basis[: j + 1] @ w) @ basis[: j + 1]
         beta.append(float(w.norm()))
         basis[j + 1] = w / beta[-1]
@@ -102,7 +103,16 @@ def lanczos(
         settled = beta[-1] * abs(vectors[-1]) <= accuracy
         if settled[:bottom].all() and settled[::-1][:top].all():
             break
-    return np.asarray(values[::-1])
+    wanted = [*range(bottom), *range(len(alpha) - top, len(alpha))]
+    return torch.tensor(vectors[:, wanted].T) @ basis[: len(alpha)]
+
+
+def refined(times: Callable[[Any], Any], vectors: Any) -> Array:
+    """The Ritz values on these vectors' span, in descending order."""
+    import torch
+
+    images = torch.stack([times(vector) for vector in vectors])
+    return np.asarray(np.linalg.eigvalsh((images @ vectors.T).numpy())[::-1])
 
 
 def analysis(_peer: str, x: Array, y: Labels, theta: list[Array]) -> Work:
@@ -115,10 +125,12 @@ def analysis(_peer: str, x: Array, y: Labels, theta: list[Array]) -> Work:
         torch.manual_seed(0)
         fine = Curvature(arrays[0], labels, *arrays[1:])
         rough = Curvature(arrays[0].float(), labels, *(array.float() for array in arrays[1:]))
-        ends = [lanczos(partial(fine.times, KINDS[0]), size, DENSITY_STEPS, 300, 5, 5)]
-        ends += [lanczos(partial(fine.times, k), size, DENSITY_STEPS, 100, 5) for k in KINDS[1:]]
-        lanczos(fine.w_block, theta[0].size, 2, 60, 1)
-        lanczos(fine.v_block, theta[1].size, 2, 60, 1)
+        ends = []
+        for kind, most, bottom in zip(KINDS, (300, 100, 100), (5, 0, 0), strict=True):
+            found = lanczos(partial(rough.times, kind), size, DENSITY_STEPS, most, 5, bottom)
+            ends.append(refined(partial(fine.times, kind), found))
+        for block, array in zip((Curvature.w_block, Curvature.v_block), theta, strict=True):
+            refined(partial(block, fine), lanczos(partial(block, rough), array.size, 2, 60, 1))
         for _ in range(3):
             lanczos(partial(rough.times, KINDS[0]), size, DENSITY_STEPS, DENSITY_STEPS)
         squares = torch.zeros(3, dtype=torch.float64)
